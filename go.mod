@@ -1,0 +1,3 @@
+module osr
+
+go 1.26.0
