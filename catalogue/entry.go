@@ -66,7 +66,13 @@ type Entry struct {
 
 	ContextWindow int // In tokens, input and output together; 0 if unknown.
 	MaxOutput     int // In tokens; 0 if unknown.
-	Capabilities  []Capability
+	// Capabilities is nil if unknown, and empty for a model that has none.
+	Capabilities []Capability
+	// TokenMargin is how many tokens the model may count where osr counts
+	// one. It keeps a cost cap true for tokenizers that osr does not have.
+	TokenMargin float64
+	// MaxConcurrency limits the calls in flight; 0 is no limit.
+	MaxConcurrency int
 
 	// Fallbacks are the entries that may answer when a client names this one and it fails.
 	Fallbacks []string
@@ -77,3 +83,6 @@ type Entry struct {
 
 // Can reports whether the entry has the capability.
 func (e *Entry) Can(c Capability) bool { return slices.Contains(e.Capabilities, c) }
+
+// PriceKnown reports whether Price is a real price and not osr's guess.
+func (e *Entry) PriceKnown() bool { return !slices.Contains(e.Estimates, "price") }

@@ -1,0 +1,198 @@
+// Package router decides which entries may serve a request and ranks them.
+// Hard rules come first and only exclude; what is left is scored on quality,
+// cost, speed and safety. The package touches neither network nor disk.
+package router
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"osr/catalogue"
+	"osr/router/learn"
+)
+
+// A Router routes among a fixed set of entries. It is safe for concurrent use.
+type Router struct {
+	pools map[catalogue.Kind]pool
+	rules []Rule
+}
+
+// A pool holds the entries of one kind, each beside its prior.
+type pool struct {
+	entries []*catalogue.Entry
+	priors  []learn.Prior
+}
+
+// New returns a router over the entries. The caller must not change them, or the rules, afterwards.
+func New(entries []catalogue.Entry, rules []Rule) *Router {
+	r := &Router{pools: map[catalogue.Kind]pool{}, rules: rules}
+	for i := range entries {
+		e := &entries[i]
+		p := r.pools[e.Kind]
+		r.pools[e.Kind] = pool{append(p.entries, e), append(p.priors, Prior(e))}
+	}
+	return r
+}
+
+// Prior returns what is believed about an entry before any outcome is known.
+func Prior(e *catalogue.Entry) learn.Prior {
+	return learn.Prior{Entry: e.ID, Quality: e.Quality, Latency: e.Latency, Reasoning: e.Can(catalogue.Reasoning)}
+}
+
+// Route decides on a request, in the light of what has been learned.
+func (r *Router) Route(req *Request, learned *learn.State) *Decision {
+	pool := r.pools[req.Kind]
+	d := &Decision{
+		Ranked:   make([]Candidate, 0, len(pool.entries)),
+		Excluded: []Exclusion{},
+		Rules:    []string{},
+		Weights:  req.Weights.inForce(req.Injection),
+		request:  req,
+	}
+	rules := d.match(r.rules, req.Rules)
+	predictions := make([]learn.Prediction, len(pool.entries))
+	learned.Predict(req.Features, pool.priors, predictions)
+
+	var forbidden []forbiddenCandidate
+	for i, e := range pool.entries {
+		allowance, capErr := d.Allow(e, 0)
+		candidate := d.score(e, predictions[i], allowance.Output)
+		unable, isUnable := req.unable(e)
+		rule, reason, masked := req.forbids(rules, e)
+		if rule == nil && capErr != nil {
+			rule, reason = d.cap, capErr.Error()
+		}
+		switch {
+		case rule != nil:
+			d.Excluded = append(d.Excluded, Exclusion{Entry: e.ID, Rule: rule.Name, Reason: reason})
+		case isUnable:
+			d.Excluded = append(d.Excluded, unable)
+		default:
+			candidate.Standing.Masked = masked != nil
+			d.Ranked = append(d.Ranked, candidate)
+		}
+		if by := cmp.Or(rule, masked); by != nil && !isUnable {
+			forbidden = append(forbidden, forbiddenCandidate{e, candidate.Score, by, rule != nil && rule.Refuse})
+		}
+	}
+	slices.SortStableFunc(d.Ranked, func(a, b Candidate) int {
+		return cmp.Or(a.Standing.demerit()-b.Standing.demerit(), cmp.Compare(b.Score, a.Score), cmp.Compare(a.Cost, b.Cost))
+	})
+	if req.Named != "" {
+		d.honourName(forbidden)
+	} else {
+		d.noteMove(forbidden)
+	}
+	return d
+}
+
+// A forbiddenCandidate could have served as it is, but for a rule.
+type forbiddenCandidate struct {
+	entry  *catalogue.Entry
+	score  float64
+	rule   *Rule
+	refuse bool
+}
+
+// match returns the rules that apply to the request, and notes them and their lowest cap.
+func (d *Decision) match(lists ...[]Rule) []*Rule {
+	var matched []*Rule
+	for _, rules := range lists {
+		for i := range rules {
+			rule := &rules[i]
+			if !rule.When.matches(d.request) {
+				continue
+			}
+			matched = append(matched, rule)
+			if !slices.Contains(d.Rules, rule.Name) {
+				d.Rules = append(d.Rules, rule.Name)
+			}
+			if limit := rule.Require.MaxCost; limit != nil && (d.cap == nil || *limit < *d.cap.Require.MaxCost) {
+				d.cap = rule
+			}
+		}
+	}
+	return matched
+}
+
+// forbids returns a rule that excludes e and its reason, preferring one that
+// refuses. masked is a rule that e meets only if the personal data is masked.
+func (req *Request) forbids(rules []*Rule, e *catalogue.Entry) (rule *Rule, reason string, masked *Rule) {
+	for _, r := range rules {
+		why := r.Require.Unmet(e)
+		switch {
+		case why == "":
+		case r.OrMask && req.Maskable:
+			masked = r
+		case rule == nil || r.Refuse && !rule.Refuse:
+			rule, reason = r, why
+		}
+	}
+	return rule, reason, masked
+}
+
+// unable says what e lacks to serve the request. A named entry is taken as it
+// is: its provider knows better than the catalogue what it can do.
+func (req *Request) unable(e *catalogue.Entry) (Exclusion, bool) {
+	if e.ID == req.Named {
+		return Exclusion{}, false
+	}
+	for _, need := range req.Needs {
+		if e.Capabilities != nil && !e.Can(need) {
+			return Exclusion{e.ID, string(need), "it lacks the capability " + string(need), true}, true
+		}
+	}
+	output := cmp.Or(req.Size.MaxOutput, leastOutput)
+	tokens := req.Size.Input + min(output, cmp.Or(e.MaxOutput, output))
+	if e.ContextWindow > 0 && tokens > e.ContextWindow {
+		reason := fmt.Sprintf("the request and its answer take about %d tokens, and its window holds %d", tokens, e.ContextWindow)
+		return Exclusion{e.ID, "context_window", reason, true}, true
+	}
+	return Exclusion{}, false
+}
+
+// honourName narrows the ranking to the named entry and the fallbacks that it
+// lists. If a rule forbids that entry, the ranking stands, unless the rule refuses.
+func (d *Decision) honourName(forbidden []forbiddenCandidate) {
+	for _, f := range forbidden {
+		if f.entry.ID == d.request.Named {
+			d.MovedBy = f.rule.Name
+			if f.refuse {
+				d.Ranked = d.Ranked[:0]
+			}
+			return
+		}
+	}
+	all := d.Ranked
+	d.Ranked = []Candidate{}
+	take := func(id string) {
+		if i := slices.IndexFunc(all, func(c Candidate) bool { return c.Entry.ID == id }); i >= 0 {
+			d.Ranked = append(d.Ranked, all[i])
+		}
+	}
+	take(d.request.Named)
+	if named := d.Entry(); named != nil {
+		for _, id := range named.Fallbacks {
+			take(id)
+		}
+	}
+	// Masked fallbacks and tripped breakers still go last; the rest keep the order given.
+	slices.SortStableFunc(d.Ranked, func(a, b Candidate) int {
+		return Standing{Masked: a.Standing.Masked, Ailing: a.Standing.Ailing}.demerit() -
+			Standing{Masked: b.Standing.Masked, Ailing: b.Standing.Ailing}.demerit()
+	})
+}
+
+// noteMove names the rule, if any, that excluded an entry with a better score than the chosen one.
+func (d *Decision) noteMove(forbidden []forbiddenCandidate) {
+	if len(d.Ranked) == 0 {
+		return
+	}
+	best := d.Ranked[0].Score
+	for _, f := range forbidden {
+		if f.score > best {
+			best, d.MovedBy = f.score, f.rule.Name
+		}
+	}
+}

@@ -1,0 +1,63 @@
+package router
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+)
+
+// Weights say how much each term of the score counts. Only their ratios matter.
+type Weights struct {
+	Quality float64 `json:"quality"`
+	Cost    float64 `json:"cost"`
+	Speed   float64 `json:"speed"`
+	Safety  float64 `json:"safety"`
+}
+
+// DefaultWeights returns the weights in force when nobody has chosen any.
+func DefaultWeights() Weights {
+	return Weights{Quality: 1, Cost: 0.2, Speed: 0.05, Safety: 0.05}
+}
+
+// With returns w with the named weights replaced.
+func (w Weights) With(changes map[string]float64) (Weights, error) {
+	for _, name := range slices.Sorted(maps.Keys(changes)) {
+		value := changes[name]
+		if !(value >= 0 && value <= math.MaxFloat32) {
+			return w, fmt.Errorf("the weight of %s is %v; use a number of 0 or more", name, value)
+		}
+		switch name {
+		case "quality":
+			w.Quality = value
+		case "cost":
+			w.Cost = value
+		case "speed":
+			w.Speed = value
+		case "safety":
+			w.Safety = value
+		default:
+			return w, fmt.Errorf("unknown weight %q; use quality, cost, speed or safety", name)
+		}
+	}
+	if w.sum() == 0 {
+		return w, errors.New("all four weights are 0; raise at least one")
+	}
+	return w, nil
+}
+
+func (w Weights) sum() float64 { return w.Quality + w.Cost + w.Speed + w.Safety }
+
+// inForce scales the weights to a sum of 1, so that scores compare across
+// requests. Under attack, safety counts as much as all the rest together.
+func (w Weights) inForce(injection bool) Weights {
+	if w.sum() == 0 {
+		w = DefaultWeights()
+	}
+	if injection {
+		w.Safety += w.sum()
+	}
+	sum := w.sum()
+	return Weights{w.Quality / sum, w.Cost / sum, w.Speed / sum, w.Safety / sum}
+}
