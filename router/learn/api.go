@@ -26,14 +26,16 @@ type Outcome struct {
 	Time     time.Time
 
 	// Graded says that Score, from 0 to 1, is meaningful. It comes from
-	// feedback, a judge, a training row or a defect in the answer.
+	// feedback, a judge or a training row. A defect is not a grade: with no
+	// good grades beside them, rare defects would wear any entry down to zero.
 	Graded bool
 	Score  float64
 
 	// Observed says that a call was seen, and the fields below are meaningful.
 	// A clean call is no evidence of quality.
 	Observed     bool
-	Failed       bool
+	Failed       bool          // an error or a time-out
+	Defective    bool          // answered, but empty or against its schema
 	OutputTokens int           // 0 if unknown or cut short
 	Latency      time.Duration // 0 if unknown
 }
