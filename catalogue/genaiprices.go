@@ -1,6 +1,10 @@
 package catalogue
 
-import "github.com/tidwall/gjson"
+import (
+	"math"
+
+	"github.com/tidwall/gjson"
+)
 
 // readGenAIPrices reads the format of pydantic/genai-prices: a list of
 // providers, each with a list of models.
@@ -65,7 +69,11 @@ func genAIPrice(prices gjson.Result) Price {
 		}
 		l := ladder{0: amount(value.Get("base"))}
 		for _, tier := range value.Get("tiers").Array() {
-			l[tokens(tier.Get("start"))] = amount(tier.Get("price"))
+			start := tier.Get("start")
+			if start.Type != gjson.Number {
+				return ladder{0: math.NaN()}
+			}
+			l[tokens(start)] = amount(tier.Get("price"))
 		}
 		return l
 	}

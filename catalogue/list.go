@@ -66,18 +66,15 @@ func (l *List) Find(name string) (Entry, bool) {
 	if i, ok := l.index[key]; ok {
 		return l.curated[i].entry(), true
 	}
-	own, listed := l.update.models[key]
 	if i, ok := l.index[undated(key)]; ok {
 		model := l.curated[i]
-		if listed { // A snapshot may keep a price of its own.
+		if own, ok := l.update.models[key]; ok { // A snapshot may have a price of its own.
 			model.reprice(own)
 		}
 		return model.entry(), true
 	}
-	for _, key := range []string{key, undated(key)} {
-		if model, ok := l.update.find(key); ok {
-			return model.entry(), true
-		}
+	if model, ok := l.update.find(key); ok {
+		return model.entry(), true
 	}
 	return Entry{}, false
 }

@@ -92,14 +92,20 @@ func (p *Prices) all() map[string]listing {
 	return p.models
 }
 
-// find looks a model up by its name or an alias.
+// find looks a model up by its name or an alias. The vendor's own listing of it,
+// with or without the date, comes before any reseller's.
 func (p *Prices) find(key string) (best listing, found bool) {
-	if model, ok := p.models[key]; ok && !model.Resold {
-		return model, true
-	}
-	for _, model := range p.models {
-		if slices.Contains(model.keys(), key) && (!found || model.outranks(best)) {
-			best, found = model, true
+	for _, key := range slices.Compact([]string{key, undated(key)}) {
+		if model, ok := p.models[key]; ok && !model.Resold {
+			return model, true
+		}
+		for _, model := range p.models {
+			if slices.Contains(model.keys(), key) && (!found || model.outranks(best)) {
+				best, found = model, true
+			}
+		}
+		if found && !best.Resold {
+			break
 		}
 	}
 	return best, found
@@ -134,12 +140,14 @@ func (m listing) supersedes(old listing) bool {
 	return m.Date >= old.Date && (!m.Resold || old.Resold)
 }
 
-// outranks decides between listings of one list: the vendor's own comes first,
-// then the dearer, so that a cost cap holds wherever the model is bought.
+// outranks decides between listings of one model: the vendor's own comes first,
+// then the newer, then the dearer, since a cost cap must not be overrun.
 func (m listing) outranks(other listing) bool {
 	switch a, b := m.Price.sample(), other.Price.sample(); {
 	case m.Resold != other.Resold:
 		return other.Resold
+	case m.Date != other.Date:
+		return m.Date > other.Date
 	case a != b:
 		return a > b
 	}
