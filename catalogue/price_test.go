@@ -100,7 +100,7 @@ func TestOutputWithinFitsItsBudget(t *testing.T) {
 			}
 		case output > limit || price.Worst(input, output) > budget:
 			t.Fatalf("%d tokens of at most %d cost %s of %s", output, limit, price.Worst(input, output), budget)
-		case output < limit && price.Worst(input, output+1) < budget-1:
+		case output < limit && price.Worst(input, output+1) < budget-2: // Rounding may waste two nanodollars.
 			t.Fatalf("%d tokens leave room for another in %s", output, budget)
 		}
 	})
