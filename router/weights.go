@@ -61,3 +61,23 @@ func (w Weights) inForce(injection bool) Weights {
 	sum := w.sum()
 	return Weights{w.Quality / sum, w.Cost / sum, w.Speed / sum, w.Safety / sum}
 }
+
+// Presets lists the model names that leave the choice to the router.
+func Presets() []string { return []string{"auto", "auto:best", "auto:cheap", "auto:fast", "auto:safe"} }
+
+// Preset returns the weights that a name from Presets stands for; "auto" is w itself.
+func (w Weights) Preset(name string) (Weights, bool) {
+	switch name {
+	case "auto":
+		return w, true
+	case "auto:best":
+		return Weights{Quality: 1}, true
+	case "auto:cheap":
+		return Weights{Quality: 1, Cost: 10}, true
+	case "auto:fast":
+		return Weights{Quality: 1, Cost: 0.05, Speed: 10}, true
+	case "auto:safe":
+		return Weights{Quality: 1, Cost: 0.05, Safety: 10}, true
+	}
+	return w, false
+}

@@ -1,0 +1,183 @@
+package configs
+
+import (
+	"bytes"
+	"errors"
+	"io"
+	"math"
+	"reflect"
+	"regexp"
+	"strconv"
+	"time"
+
+	"go.yaml.in/yaml/v3"
+)
+
+// The YAML library's own decoder stops short of what a file with hard rules
+// needs: it has no lines for later checks, and reads a missing value as false.
+// So it only parses, and this file walks its tree into the types of schema.go.
+
+var syntaxError = regexp.MustCompile(`(?s)^yaml: (?:line (\d+): )?(.*)`)
+
+// decode fills spec from the file's text, and reports whether that was YAML at all.
+func (r *report) decode(text []byte, spec *fileSpec) bool {
+	var document, second yaml.Node
+	decoder := yaml.NewDecoder(bytes.NewReader(text))
+	err := decoder.Decode(&document)
+	if errors.Is(err, io.EOF) || err == nil && isNull(document.Content[0]) {
+		r.problem(1, `write a configuration, or delete the file and run "osr init"`, "the file is empty")
+		return false
+	}
+	if err == nil {
+		if err = decoder.Decode(&second); err == nil && !isNull(second.Content[0]) {
+			r.problem(second.Line, "remove the --- line", "a second YAML document starts here")
+		}
+	}
+	if err != nil && !errors.Is(err, io.EOF) {
+		line, what := 1, err.Error()
+		if match := syntaxError.FindStringSubmatch(what); match != nil {
+			line, _ = strconv.Atoi(match[1])
+			what = match[2]
+		}
+		r.problem(max(line, 1), "check the indentation, quotes and brackets on this line and the next", "not valid YAML: %s", what)
+		return false
+	}
+	r.value(document.Content[0], "the file", reflect.ValueOf(spec).Elem())
+	return true
+}
+
+func isNull(node *yaml.Node) bool { return node.ShortTag() == "!!null" }
+
+// value decodes the node, which stands under key, into to.
+func (r *report) value(node *yaml.Node, key string, to reflect.Value) {
+	if node.Alias != nil {
+		node = node.Alias
+	}
+	switch {
+	case to.Type() == reflect.TypeFor[yaml.Node]():
+		to.Set(reflect.ValueOf(*node))
+	case isNull(node):
+		// A section with everything commented out is harmless; any other blank hides an intent.
+		isSection := to.Kind() == reflect.Struct || to.Kind() == reflect.Slice && to.Type().Elem().Kind() == reflect.Struct
+		if !isSection {
+			r.problem(node.Line, "give it one, or remove it", "%s has no value", key)
+		}
+	case to.Kind() == reflect.Pointer:
+		to.Set(reflect.New(to.Type().Elem()))
+		r.value(node, key, to.Elem())
+	case to.Kind() == reflect.Struct:
+		r.structure(node, key, to)
+	case to.Kind() == reflect.Map:
+		to.Set(reflect.MakeMap(to.Type()))
+		for _, pair := range r.pairs(node, key) {
+			item := reflect.New(to.Type().Elem()).Elem()
+			r.value(pair.value, pair.key.Value, item)
+			to.SetMapIndex(reflect.ValueOf(pair.key.Value), item)
+		}
+	case to.Kind() == reflect.Slice:
+		r.list(node, key, to)
+	default:
+		r.scalar(node, key, to)
+	}
+}
+
+func (r *report) structure(node *yaml.Node, key string, to reflect.Value) {
+	var names []string
+	fields := map[string][]int{}
+	for _, field := range reflect.VisibleFields(to.Type()) {
+		if name := field.Tag.Get("yaml"); name != "" {
+			names, fields[name] = append(names, name), field.Index
+		}
+	}
+	here := place{node.Line, map[string]int{}}
+	for _, pair := range r.pairs(node, key) {
+		if name := pair.key.Value; r.known(pair.key.Line, "key", names, name) {
+			here.keys[name] = pair.key.Line
+			r.value(pair.value, name, to.FieldByIndex(fields[name]))
+		}
+	}
+	to.Addr().Interface().(interface{ setPlace(place) }).setPlace(here)
+}
+
+type pair struct{ key, value *yaml.Node }
+
+// pairs returns a mapping's keys and values, with those that "<<" merges in.
+func (r *report) pairs(node *yaml.Node, key string) []pair {
+	if node.Kind != yaml.MappingNode {
+		r.problem(node.Line, "write it as key: value pairs", "%s must be a mapping", key)
+		return nil
+	}
+	var pairs []pair
+	seen := map[string]int{}
+	// A mapping's own keys come first and so win. Visiting each node once ends cycles.
+	queue, visited := []*yaml.Node{node}, map[*yaml.Node]bool{}
+	for i := 0; i < len(queue); i++ {
+		next := queue[i]
+		switch {
+		case visited[next]:
+		case next.Alias != nil:
+			queue = append(queue, next.Alias)
+		case next.Kind == yaml.SequenceNode:
+			queue = append(queue, next.Content...)
+		case next.Kind != yaml.MappingNode:
+			r.problem(next.Line, "give it an alias such as *defaults", "<< can only merge a mapping")
+		default:
+			for j := 0; j < len(next.Content); j += 2 {
+				k, v := next.Content[j], next.Content[j+1]
+				if first, taken := seen[k.Value]; k.ShortTag() == "!!merge" {
+					queue = append(queue, v)
+				} else if !taken {
+					pairs, seen[k.Value] = append(pairs, pair{k, v}), k.Line
+				} else if next == node {
+					r.problem(k.Line, "keep one of them", "%s is already set on line %d", k.Value, first)
+				}
+			}
+		}
+		visited[next] = true
+	}
+	return pairs
+}
+
+func (r *report) list(node *yaml.Node, key string, to reflect.Value) {
+	items := node.Content
+	switch {
+	case node.Kind == yaml.ScalarNode && to.Type().Elem().Kind() == reflect.String:
+		items = []*yaml.Node{node} // region: eu means region: [eu].
+	case node.Kind != yaml.SequenceNode:
+		r.problem(node.Line, `start each item with "- "`, "%s must be a list", key)
+		return
+	}
+	to.Set(reflect.MakeSlice(to.Type(), len(items), len(items)))
+	for i, item := range items {
+		if spec, ok := to.Index(i).Addr().Interface().(interface{ setPlace(place) }); ok {
+			spec.setPlace(place{line: item.Line}) // Stands if the item is blank.
+		}
+		r.value(item, "an item of "+key, to.Index(i))
+	}
+}
+
+func (r *report) scalar(node *yaml.Node, key string, to reflect.Value) {
+	ok := node.Kind == yaml.ScalarNode && node.Decode(to.Addr().Interface()) == nil
+	var want string
+	switch v := to.Interface().(type) {
+	case bool:
+		want = "true or false"
+	case share:
+		want, ok = "a number from 0 to 1", ok && v >= 0 && v <= 1
+	case amount:
+		want, ok = "a number of 0 or more", ok && v >= 0 && v <= math.MaxInt32
+	case count:
+		want, ok = "a whole number of 0 or more", ok && v >= 0 && v <= math.MaxInt32 && node.ShortTag() == "!!int"
+	case time.Duration:
+		want, ok = "a time with its unit, such as 30s or 10m", ok && v > 0
+	default:
+		want = "plain text"
+	}
+	switch {
+	case ok:
+	case node.Kind == yaml.ScalarNode:
+		r.problem(node.Line, "use "+want, "%s cannot be %q", key, node.Value)
+	default:
+		r.problem(node.Line, "use "+want, "%s cannot be a list or a mapping", key)
+	}
+}

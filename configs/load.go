@@ -1,0 +1,165 @@
+package configs
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"net"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+
+	"osr/catalogue"
+	"osr/router"
+)
+
+// DefaultFile is read when no other file is named.
+const DefaultFile = "osr.yaml"
+
+const defaultListen = "127.0.0.1:8787"
+
+// A Source says where a configuration comes from.
+type Source struct {
+	// File is the file to read. If empty it is DefaultFile or, where that does
+	// not exist, the usual providers' environment variables.
+	File string
+	// Listen and DataDir, if set, override the file.
+	Listen  string
+	DataDir string
+}
+
+// Load reads and checks a configuration. Mistakes in it come back together, as Problems.
+func Load(ctx context.Context, source Source) (*Config, error) {
+	r := &report{file: cmp.Or(source.File, DefaultFile)}
+	var spec fileSpec
+	switch text, err := os.ReadFile(r.file); {
+	case errors.Is(err, fs.ErrNotExist) && source.File == "":
+		r.file = ""
+	case errors.Is(err, fs.ErrNotExist):
+		return nil, Problems{{File: r.file, What: "no such file", Fix: `check the path, or write one with "osr init"`}}
+	case err != nil:
+		return nil, fmt.Errorf("read the configuration: %w", err)
+	case !r.decode(text, &spec):
+		return nil, r.err()
+	}
+
+	c := &Config{
+		File:    r.file,
+		Listen:  cmp.Or(source.Listen, spec.Listen, defaultListen),
+		DataDir: cmp.Or(spec.DataDir, ".osr"),
+		Explore: or(spec.Routing.Explore, 0.05),
+		Retries: int(or(spec.Routing.Retries, 2)),
+		MaxBody: int64(or(spec.Limits.MaxBodyMiB, 64) * (1 << 20)),
+		Capture: spec.Ledger.Capture,
+	}
+	if !filepath.IsAbs(c.DataDir) {
+		c.DataDir = filepath.Join(filepath.Dir(r.file), c.DataDir)
+	}
+	c.DataDir = cmp.Or(source.DataDir, c.DataDir)
+	known, err := knownModels(c.PricesFile())
+	if err != nil {
+		return nil, err
+	}
+	if c.File == "" {
+		spec.Providers, spec.Catalogue = r.discover(ctx, c.Listen, known)
+	}
+	r.resolve(c, &spec, known)
+	if err := r.err(); err != nil {
+		return nil, err
+	}
+	r.advise(c, &spec)
+	c.Warnings = r.warnings
+	return c, nil
+}
+
+// knownModels returns the built-in list with the prices stored since.
+func knownModels(pricesFile string) (*catalogue.List, error) {
+	text, err := os.ReadFile(pricesFile)
+	if errors.Is(err, fs.ErrNotExist) {
+		return catalogue.Builtin(), nil
+	}
+	var prices catalogue.Prices
+	if err == nil {
+		err = json.Unmarshal(text, &prices)
+	}
+	if err != nil {
+		return nil, Problems{{File: pricesFile, What: err.Error(), Fix: `delete it and run "osr catalogue update" again`}}
+	}
+	return catalogue.Builtin().With(&prices), nil
+}
+
+// resolve fills c from spec, each part after those that it refers to.
+func (r *report) resolve(c *Config, spec *fileSpec, known *catalogue.List) {
+	_, port, err := net.SplitHostPort(c.Listen)
+	if _, portErr := strconv.ParseUint(port, 10, 16); err != nil || portErr != nil {
+		r.problem(spec.at("listen"), "write HOST:PORT, such as 127.0.0.1:8787", "cannot listen on %q", c.Listen)
+	}
+	if c.MaxBody < 1<<10 {
+		r.problem(spec.Limits.at("max_body_mib"), "allow at least 0.001", "max_body_mib leaves no room for a request")
+	}
+	r.providers(c, spec)
+	r.entries(c, spec, known)
+	if c.File == "" && len(c.Providers) == 0 {
+		c.Entries = known.Models() // Nothing can be called, but routing can be tried.
+	}
+	r.policies(c, spec)
+	r.aliases(c, spec.Routing.Aliases, known)
+	r.rules(c, spec.Rules)
+
+	if name := spec.Ledger.Baseline; name != "" {
+		if c.Baseline = c.model(name, known); c.Baseline == nil {
+			r.known(spec.Ledger.at("baseline"), "baseline model", c.entryIDs(), name)
+		}
+	}
+	if judge := spec.Judge; judge != nil {
+		r.modelID(c, judge.at("entry"), judge.Entry)
+		c.Judge = Judge{judge.Entry, or(judge.Sample, 0.02)}
+	}
+}
+
+func (r *report) aliases(c *Config, specs []aliasSpec, known *catalogue.List) {
+	observing := c.Default.Observe
+	for _, policy := range c.Keys {
+		observing = observing || policy.Observe
+	}
+	seen := map[string]int{}
+	for _, spec := range specs {
+		r.name(spec.place, "alias", "name", spec.Name, seen)
+		r.known(spec.at("to"), "alias target", append(router.Presets(), c.entryIDs()...), spec.To)
+		alias := Alias{spec.Name, spec.To, c.model(spec.Name, known)}
+		switch isRouted := slices.Contains(router.Presets(), spec.To); {
+		case slices.Contains(router.Presets(), spec.Name):
+			r.problem(spec.at("name"), "choose another name", "%q is osr's own name for routing", spec.Name)
+		case observing && isRouted && (alias.Model == nil || c.Entry(alias.Model.ID) != alias.Model):
+			r.problem(spec.at("name"), "add it to the catalogue",
+				"observe mode serves the model that a client names, and no entry is %q", spec.Name)
+		}
+		c.Aliases = append(c.Aliases, alias)
+	}
+}
+
+// model finds a model by the name that people call it: an entry's id, its
+// provider's name for it, or a name in the built-in list.
+func (c *Config) model(name string, known *catalogue.List) *catalogue.Entry {
+	if e := c.Entry(name); e != nil {
+		return e
+	}
+	if i := slices.IndexFunc(c.Entries, func(e catalogue.Entry) bool { return e.Model == name }); i >= 0 {
+		return &c.Entries[i]
+	}
+	if e, ok := known.Find(name); ok {
+		return &e
+	}
+	return nil
+}
+
+// modelID checks that id names an entry that osr can send a prompt to.
+func (r *report) modelID(c *Config, line int, id string) {
+	if r.known(line, "entry", c.entryIDs(), id) && c.Entry(id).Kind != catalogue.Model {
+		r.problem(line, "name an entry of kind model", "%q is not a model", id)
+	}
+}

@@ -1,0 +1,55 @@
+package chat
+
+import (
+	"fmt"
+
+	"github.com/tidwall/gjson"
+)
+
+const legacyArguments = "function_call.arguments"
+
+// A textKey names one of the texts that a choice streams: a field of its
+// delta or, if field is empty, the arguments of a tool call.
+type textKey struct {
+	field string
+	call  int
+}
+
+// pass counts a piece of generated text, which stands in chunk at path, and restores what was masked in it.
+func (s *Stream) pass(chunk, path string, choice *streamedChoice, key textKey, text string) string {
+	s.begun = true
+	s.answer.OutputBytes += len(text)
+	if s.mask == nil {
+		return chunk
+	}
+	restorer := choice.restorers[key]
+	if restorer == nil {
+		isJSON := key.field == "" || key.field == legacyArguments || key.field == "content" && s.wantsJSON
+		restorer = s.mask.Stream(isJSON)
+		choice.restorers[key] = restorer
+	}
+	if restored := restorer.Write(text); restored != text {
+		return setString(chunk, path, restored)
+	}
+	return chunk
+}
+
+// flush adds to the delta at path whatever the choice's restorers still hold back.
+func (c *streamedChoice) flush(chunk, path string) string {
+	for key, restorer := range c.restorers {
+		rest := restorer.Flush()
+		switch {
+		case rest == "":
+		case key.field != "":
+			field := path + "." + key.field
+			chunk = setString(chunk, field, gjson.Get(chunk, field).Str+rest)
+		default:
+			fragment := setString(fmt.Sprintf(`{"index":%d}`, key.call), "function.arguments", rest)
+			if !gjson.Get(chunk, path+".tool_calls").IsArray() {
+				chunk = setRaw(chunk, path+".tool_calls", "[]")
+			}
+			chunk = setRaw(chunk, path+".tool_calls.-1", fragment)
+		}
+	}
+	return chunk
+}

@@ -1,0 +1,72 @@
+package wire
+
+import (
+	"bytes"
+	"errors"
+	"io"
+	"net/http"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/go-json-experiment/json/jsontext"
+)
+
+// MaxDepth is how deeply a request's objects and arrays may nest.
+const MaxDepth = 128
+
+// CheckObject makes sure that body is one JSON object that every parser reads
+// alike. With a duplicate key, the guard could read one value and the provider the other.
+func CheckObject(body []byte) error {
+	invalid := func(format string, args ...any) *Error {
+		return Errorf(http.StatusBadRequest, "invalid_json", format, args...)
+	}
+	if !utf8.Valid(body) {
+		return invalid("the request is not valid UTF-8; encode it as UTF-8")
+	}
+	// An escaped half of a surrogate pair, as JavaScript makes by cutting a string, is let through.
+	decoder := jsontext.NewDecoder(bytes.NewBuffer(body), jsontext.AllowInvalidUTF8(true))
+	if decoder.PeekKind() != '{' {
+		return invalid("the request must be a JSON object")
+	}
+	for {
+		_, err := decoder.ReadToken()
+		var syntax *jsontext.SyntacticError
+		switch {
+		case errors.Is(err, jsontext.ErrDuplicateName) && errors.As(err, &syntax):
+			return Invalid(fieldName(syntax.JSONPointer), "is given twice; send each key once")
+		case errors.As(err, &syntax):
+			return invalid("the request is not valid JSON at byte %d: %v", syntax.ByteOffset, syntax.Err)
+		case err != nil:
+			return invalid("the request is not valid JSON: %v", err)
+		case decoder.StackDepth() > MaxDepth:
+			top, _, _ := strings.Cut(fieldName(decoder.StackPointer()), ".")
+			top, _, _ = strings.Cut(top, "[")
+			return Invalid(top, "nests deeper than %d levels; flatten it", MaxDepth)
+		case decoder.StackDepth() == 0:
+			if _, err := decoder.ReadToken(); !errors.Is(err, io.EOF) {
+				return invalid("the request has more after its JSON object; send one object")
+			}
+			return nil
+		}
+	}
+}
+
+// fieldName spells a JSON pointer as OpenAI's errors do: messages[0].content.
+func fieldName(pointer jsontext.Pointer) string {
+	var name strings.Builder
+	for token := range pointer.Tokens() {
+		if _, err := strconv.Atoi(token); err == nil && name.Len() > 0 {
+			name.WriteString("[" + token + "]")
+		} else {
+			name.WriteString("." + token)
+		}
+	}
+	return strings.TrimPrefix(name.String(), ".")
+}
+
+// AppendString appends s as a JSON string.
+func AppendString(to []byte, s string) []byte {
+	to, _ = jsontext.AppendQuote(to, s) // It only objects to invalid UTF-8, which it has replaced.
+	return to
+}
