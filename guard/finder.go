@@ -106,7 +106,7 @@ func (f *finder) find(content string) []Span {
 		if s.Start == s.End || f.allowed.has(s.Type, text.Content[s.Start:s.End]) {
 			return spans
 		}
-		s.Start, s.End = text.Source(s.Start), text.Source(s.End)
+		s.Start, s.End = text.Source(s.Start, s.End)
 		return append(spans, s)
 	}
 	for _, found := range pii.Scan(text.Content) {

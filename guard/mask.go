@@ -175,7 +175,10 @@ func (n *namer) swapRepeats(text Text, swaps []swap) []swap {
 			if cutter == nil {
 				cutter = newCutter(text)
 			}
-			start, end := from+gap.Source(m.Start), from+gap.Source(m.End)
+			start, end := gap.Source(m.Start, m.End)
+			if start, end = from+start, from+end; len(out) > 0 {
+				start = max(start, out[len(out)-1].end) // neighbours may share an invisible character
+			}
 			// What crosses the end of a JSON string, or is only some digits
 			// of a number, is not that value.
 			if p, ok := cutter.whole(start, end); ok {

@@ -1,7 +1,12 @@
 // Package pii finds personal data and secrets in plain text.
+//
+// One pass reads the words and numbers of a text. Words are looked up in a
+// lexicon, which says what they announce (a label such as "passport") and what
+// the passage is about (its tone). Whatever has the shape of a value becomes a
+// candidate, and when the pass is over each candidate is weighed against the
+// tone around it and the other findings near it. Every look to either side is
+// bounded, so the time is linear in the text.
 package pii
-
-import "regexp"
 
 // The types of finding.
 const (
@@ -18,41 +23,86 @@ const (
 	Secret      = "SECRET"
 )
 
-// A Finding is one value in a text. Findings may overlap.
+// A Finding is one value in a text.
 type Finding struct {
 	Start, End int
 	Type       string
-	Reason     string
+	// Reason is a constant, and so quotes nothing.
+	Reason string
 	// Routine marks what source code and its tools are full of, such as an
 	// author line or an example domain.
 	Routine bool
 }
 
-var shapes = []struct {
-	typ, reason string
-	re          *regexp.Regexp
-}{
-	{Email, "an e-mail address", regexp.MustCompile(`[\w.+-]+@[\w-]+(\.[\w-]+)*\.[A-Za-z]{2,}`)},
-	{Card, "a card number", regexp.MustCompile(`\b[3-6]\d{3}([ -]?\d{4}){3}\b`)},
-	{IBAN, "an IBAN", regexp.MustCompile(`\b[A-Z]{2}\d\d( ?[A-Z0-9]{4}){3,7}( ?\d{1,3})?\b`)},
-	{SSN, "a social-security number", regexp.MustCompile(`\b\d{3}-\d\d-\d{4}\b`)},
-	{Phone, "a phone number", regexp.MustCompile(`\+\d([ -]?\d){8,13}\b|(\(\d{3}\) ?|\b\d{3}-)\d{3}-\d{4}\b`)},
-	{Secret, "a provider's key", regexp.MustCompile(`\b(sk-|ghp_|AKIA)[\w-]{16,}`)},
+// Scan returns the findings in content. They are in no order and may overlap.
+func Scan(content string) []Finding {
+	s := newScanner(content)
+	s.run()
+	return s.weigh()
 }
 
-// Scan returns the findings in text.
-func Scan(text string) []Finding {
+// A certainty says how much a candidate depends on its surroundings.
+type certainty uint8
+
+const (
+	rejected certainty = iota
+	// A possible value counts only near other personal data.
+	possible
+	// A plausible one counts unless the passage is about public matters, or an exercise.
+	plausible
+	// A likely one counts, but is routine in software.
+	likely
+	certain
+)
+
+type candidate struct {
+	Finding
+	certainty certainty
+}
+
+// add records a candidate and returns its end.
+func (s *scanner) add(start, end int, typ string, c certainty, reason string) int {
+	s.candidates = append(s.candidates, candidate{Finding{Start: start, End: end, Type: typ, Reason: reason}, c})
+	return end
+}
+
+// addRoutine is add for a value that may be routine wherever it stands.
+func (s *scanner) addRoutine(routine bool, start, end int, typ string, c certainty, reason string) int {
+	s.add(start, end, typ, c, reason)
+	s.candidates[len(s.candidates)-1].Routine = routine
+	return end
+}
+
+// weigh turns candidates into findings: first those that stand alone, and then
+// those that need their company.
+func (s *scanner) weigh() []Finding {
 	var found []Finding
-	for _, shape := range shapes {
-		for _, at := range shape.re.FindAllStringIndex(text, -1) {
-			found = append(found, Finding{Start: at[0], End: at[1], Type: shape.typ, Reason: shape.reason})
+	keep := func(f Finding) {
+		found = append(found, f)
+		// An IP address or a key says nothing about the words near it.
+		if f.Type != IP && f.Type != Secret {
+			s.noteFinding(f)
+		}
+	}
+	for i := range s.candidates {
+		c := &s.candidates[i]
+		if c.certainty == plausible && s.around(c.Start).impersonal() {
+			c.certainty = possible
+		}
+		if c.certainty > possible {
+			c.Routine = c.Routine || c.certainty < certain && s.inSoftware(c.Start)
+			keep(c.Finding)
+		}
+	}
+	s.weighNames(keep)
+	for _, c := range s.candidates {
+		if c.certainty != possible {
+			continue
+		}
+		if near, routine := s.findingsNear(c.Start); near {
+			c.Routine = c.Routine || routine || s.inSoftware(c.Start)
+			found = append(found, c.Finding)
 		}
 	}
 	return found
-}
-
-// NamesAlone reports whether a word of a full name points to its bearer when it
-// stands alone, as "Okafor" does and "van" does not.
-func NamesAlone(word string) bool {
-	return len(word) > 2 && word[0] >= 'A' && word[0] <= 'Z'
 }

@@ -20,7 +20,10 @@ type Text struct {
 }
 
 // A shift is a place from which the plain text and the source run in step again.
-type shift struct{ plain, source int }
+type shift struct {
+	plain, source int
+	hidden        bool // it follows a dropped character
+}
 
 // dropped stands for a character that a reader does not see.
 const dropped rune = -1
@@ -51,7 +54,7 @@ func Read(source string) Text {
 				out.WriteRune(folded)
 			}
 			copied, last = i+size, folded
-			shifts = append(shifts, shift{out.Len(), copied})
+			shifts = append(shifts, shift{out.Len(), copied, folded == dropped})
 		}
 		i += size
 	}
@@ -62,14 +65,19 @@ func Read(source string) Text {
 	return Text{Content: out.String(), shifts: shifts}
 }
 
-// Source returns the offset in the source of a character boundary in Content.
-// It never points into an escape.
-func (t Text) Source(offset int) int {
-	n := sort.Search(len(t.shifts), func(i int) bool { return t.shifts[i].plain > offset })
+// Source returns the place in the source of Content[start:end], with the
+// invisible characters on both sides of it. It never splits an escape.
+func (t Text) Source(start, end int) (int, int) { return t.offset(start, false), t.offset(end, true) }
+
+func (t Text) offset(plain int, pastHidden bool) int {
+	n := sort.Search(len(t.shifts), func(i int) bool {
+		s := t.shifts[i]
+		return s.plain > plain || s.plain == plain && s.hidden && !pastHidden
+	})
 	if n == 0 {
-		return offset
+		return plain
 	}
-	return t.shifts[n-1].source + offset - t.shifts[n-1].plain
+	return t.shifts[n-1].source + plain - t.shifts[n-1].plain
 }
 
 // special marks the bytes that may begin an escape or a look-alike.

@@ -1,0 +1,119 @@
+package pii
+
+// weighNames keeps the names that are likely those of private people: first on
+// their own evidence, then for their company.
+func (s *scanner) weighNames(keep func(Finding)) {
+	var parts map[hash]bool // of the names kept, and whether they were routine
+	accept := func(n *name, routine bool, reason string) {
+		if parts == nil {
+			parts = map[hash]bool{}
+		}
+		n.found, parts[n.first], parts[n.last] = true, routine, routine
+		keep(Finding{Start: n.start, End: n.end, Type: Person, Reason: reason, Routine: routine})
+	}
+	for i := range s.names {
+		n := &s.names[i]
+		if c, reason := s.weighName(n); c > possible {
+			accept(n, n.credit || c < certain && s.inSoftware(n.start), reason)
+		}
+	}
+	if s.whole[toneFinding]+s.whole[toneRoutine] == 0 {
+		return
+	}
+	// These are decided before any is kept, so that one does not vouch for the next.
+	var company []Finding
+	for i := range s.names {
+		n := &s.names[i]
+		if n.found {
+			continue
+		}
+		f := Finding{Start: n.start, End: n.end, Type: Person}
+		near, routine := s.findingsNear(n.start)
+		firstRoutine, first := parts[n.first]
+		lastRoutine, last := parts[n.last]
+		switch {
+		case first || last:
+			f.Reason, f.Routine = "a part of a name found elsewhere in the text", firstRoutine || lastRoutine
+		case near && n.keepsCompany():
+			f.Reason, f.Routine = "a name near other personal data", routine
+		default:
+			continue
+		}
+		f.Routine = f.Routine || n.credit || s.inSoftware(n.start)
+		company = append(company, f)
+	}
+	for _, f := range company {
+		keep(f)
+	}
+}
+
+// keepsCompany reports whether a name counts when other personal data is near.
+func (n *name) keepsCompany() bool {
+	switch {
+	case n.titled, n.cue == cueNamed, n.likeness == fullName:
+		return !n.famous || n.cue != noCue
+	case n.famous, n.lowerCase && n.cue == noCue && n.likeness < fairName:
+		return false
+	case n.cue != noCue:
+		return n.likeness >= unknownOne || n.forename || n.cue == cueHolder
+	}
+	return n.likeness >= knownOne && !n.thing
+}
+
+// weighName decides between a customer, Napoleon and the Alice of a word problem.
+func (s *scanner) weighName(n *name) (certainty, string) {
+	if n.likeness < knownOne && n.cue == noCue && !n.titled {
+		return rejected, ""
+	}
+	m := s.around(n.start)
+	if n.cue == cueNamed && (n.likeness > unlike || n.forename || !m.code()) && !(m.exercise() || n.famous && m.public()) {
+		if n.likeness == fullName && !m.code() {
+			return certain, "introduced as a name"
+		}
+		return likely, "introduced as a name"
+	}
+	if n.famous || m.exercise() {
+		return rejected, ""
+	}
+	if n.cue != noCue && s.fitsLabel(n, m) {
+		if n.cue == cueHolder && n.likeness == fullName && !m.code() {
+			return certain, "a name after a word such as customer or patient"
+		}
+		return likely, "a name after a word that announces one"
+	}
+	private := m[tonePersonal]+m[toneService] > 0
+	switch {
+	case m.public():
+	case n.titled && (n.likeness > unlike || !m.code()):
+		return likely, "a name with a title"
+	case n.likeness == fullName && (!n.thing || private):
+		return likely, "a forename and a surname"
+	case n.thing, m.code(), m[toneSoftware] > m[toneService], m[tonePuzzle] > 0:
+	case n.likeness == fairName && m[tonePublic] == 0 && (private || n.forename || m[toneFigure] == 0):
+		return likely, "the form of a full name"
+	case n.likeness == knownOne && n.forename && m[tonePublic] == 0 && private && (!n.lowerCase || m[toneService] > 0):
+		return likely, "a forename in a personal message"
+	}
+	return rejected, ""
+}
+
+// fitsLabel reports whether a name is good enough for the label before it.
+func (s *scanner) fitsLabel(n *name, m mood) bool {
+	if m.code() || n.lowerCase && n.asField {
+		return n.likeness == fullName
+	}
+	if m.public() && (!n.asField || n.cue == cueAuthor) {
+		return false
+	}
+	switch n.cue {
+	case cueField:
+		return n.likeness == fullName || n.likeness == fairName && (n.forename || !s.inSoftware(n.start)) ||
+			n.likeness == knownOne && !n.thing && !s.inSoftware(n.start)
+	case cueAuthor:
+		return n.likeness >= fairName
+	}
+	if n.likeness == unknownOne {
+		return !n.thing && !s.inSoftware(n.start) && (n.asField && n.cue == cueHolder || n.cue == cueGreeting && m[toneService] > 0)
+	}
+	return n.likeness >= knownOne || n.forename && n.cue != cueRole && !n.thing && !s.inSoftware(n.start)
+}
