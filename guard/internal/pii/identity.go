@@ -79,8 +79,8 @@ func (s *scanner) nationalCode(start, end int) int {
 // longestCode is the most bytes in an identity number, separators included.
 const longestCode = 32
 
-// code reads a token of letters and digits, such as a hash, an IBAN or a
-// passport number, and returns where to read on.
+// code reads the token of letters and digits around at, such as a hash, an IBAN
+// or a passport number, and returns where to read on.
 func (s *scanner) code(at int) int {
 	end := s.skip(at, alnum)
 	for s.is(end, joiner) && s.is(end+1, alnum) && !s.wordAt(end+1).is(common) && !s.mayBeginKey(end+1) {

@@ -45,11 +45,11 @@ func (s *scanner) run() {
 		case i >= s.table.next:
 			i = s.enterCell(i)
 		case c&(letter|high) != 0:
-			i = s.word(i)
+			i = max(s.word(i), i+1)
 		case c&digit != 0:
-			i = s.number(i)
+			i = max(s.number(i), i+1)
 		default:
-			i = s.mark(i)
+			i = max(s.mark(i), i+1)
 		}
 	}
 }
@@ -149,9 +149,9 @@ func (s *scanner) word(start int) int {
 		switch {
 		case first && w.cue == cueID:
 			s.announce(cueID, w.end)
-			return s.code(start)
+			return s.code(w.end)
 		case !numberedField && (!first || w.cue == noCue || w.letters < 3):
-			return s.code(start)
+			return s.code(w.end)
 		}
 	}
 	if first && start >= s.nameEnd && s.mayBeginName(&w) {
