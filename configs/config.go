@@ -22,6 +22,8 @@ type Config struct {
 	Entries   []catalogue.Entry
 	Aliases   []Alias
 	Rules     []router.Rule
+	// Known is the built-in list of models, with the prices stored since.
+	Known *catalogue.List
 
 	// Default applies to every request whose key has no policy in Keys.
 	Default Policy
@@ -135,7 +137,8 @@ func (c *Config) PricesFile() string { return filepath.Join(c.DataDir, "prices.j
 // LedgerFile returns the path of the ledger.
 func (c *Config) LedgerFile() string { return filepath.Join(c.DataDir, "ledger.db") }
 
-func (c *Config) entryIDs() []string {
+// EntryIDs lists the entries' ids.
+func (c *Config) EntryIDs() []string {
 	ids := make([]string, len(c.Entries))
 	for i := range c.Entries {
 		ids[i] = c.Entries[i].ID

@@ -21,20 +21,20 @@ const (
 	assumedOutputRate = 15
 )
 
-func (r *report) entries(c *Config, file *fileSpec, known *catalogue.List) {
+func (r *report) entries(c *Config, file *fileSpec) {
 	seen := map[string]int{}
 	for _, spec := range file.Catalogue {
 		r.name(spec.place, "entry", "id", spec.ID, seen)
 		if slices.Contains(router.Presets(), spec.ID) {
 			r.problem(spec.at("id"), "choose another id", "%q is osr's own name for routing", spec.ID)
 		}
-		e := r.entry(&spec, known)
+		e := r.entry(&spec, c.Known)
 		r.locate(c, &spec, &e)
 		c.Entries = append(c.Entries, e)
 	}
 	for _, spec := range file.Catalogue {
 		for _, id := range spec.Fallbacks {
-			if !r.known(spec.at("fallbacks"), "entry", c.entryIDs(), id) {
+			if !r.known(spec.at("fallbacks"), "entry", c.EntryIDs(), id) {
 				continue
 			}
 			if id == spec.ID || string(c.Entry(id).Kind) != spec.Kind {

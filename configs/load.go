@@ -20,7 +20,8 @@ import (
 // DefaultFile is read when no other file is named.
 const DefaultFile = "osr.yaml"
 
-const defaultListen = "127.0.0.1:8787"
+// DefaultListen is where the gateway listens unless told otherwise.
+const DefaultListen = "127.0.0.1:8787"
 
 // A Source says where a configuration comes from.
 type Source struct {
@@ -49,7 +50,7 @@ func Load(ctx context.Context, source Source) (*Config, error) {
 
 	c := &Config{
 		File:    r.file,
-		Listen:  cmp.Or(source.Listen, spec.Listen, defaultListen),
+		Listen:  cmp.Or(source.Listen, spec.Listen, DefaultListen),
 		DataDir: cmp.Or(spec.DataDir, ".osr"),
 		Explore: or(spec.Routing.Explore, 0.05),
 		Retries: int(or(spec.Routing.Retries, 2)),
@@ -60,14 +61,14 @@ func Load(ctx context.Context, source Source) (*Config, error) {
 		c.DataDir = filepath.Join(filepath.Dir(r.file), c.DataDir)
 	}
 	c.DataDir = cmp.Or(source.DataDir, c.DataDir)
-	known, err := knownModels(c.PricesFile())
-	if err != nil {
+	var err error
+	if c.Known, err = knownModels(c.PricesFile()); err != nil {
 		return nil, err
 	}
 	if c.File == "" {
-		spec.Providers, spec.Catalogue = r.discover(ctx, c.Listen, known)
+		spec.Providers, spec.Catalogue = r.discover(ctx, c.Listen, c.Known)
 	}
-	r.resolve(c, &spec, known)
+	r.resolve(c, &spec)
 	if err := r.err(); err != nil {
 		return nil, err
 	}
@@ -93,7 +94,7 @@ func knownModels(pricesFile string) (*catalogue.List, error) {
 }
 
 // resolve fills c from spec, each part after those that it refers to.
-func (r *report) resolve(c *Config, spec *fileSpec, known *catalogue.List) {
+func (r *report) resolve(c *Config, spec *fileSpec) {
 	_, port, err := net.SplitHostPort(c.Listen)
 	if _, portErr := strconv.ParseUint(port, 10, 16); err != nil || portErr != nil {
 		r.problem(spec.at("listen"), "write HOST:PORT, such as 127.0.0.1:8787", "cannot listen on %q", c.Listen)
@@ -102,17 +103,17 @@ func (r *report) resolve(c *Config, spec *fileSpec, known *catalogue.List) {
 		r.problem(spec.Limits.at("max_body_mib"), "allow at least 0.001", "max_body_mib leaves no room for a request")
 	}
 	r.providers(c, spec)
-	r.entries(c, spec, known)
+	r.entries(c, spec)
 	if c.File == "" && len(c.Providers) == 0 {
-		c.Entries = known.Models() // Nothing can be called, but routing can be tried.
+		c.Entries = c.Known.Models() // Nothing can be called, but routing can be tried.
 	}
 	r.policies(c, spec)
-	r.aliases(c, spec.Routing.Aliases, known)
+	r.aliases(c, spec.Routing.Aliases)
 	r.rules(c, spec.Rules)
 
 	if name := spec.Ledger.Baseline; name != "" {
-		if c.Baseline = c.model(name, known); c.Baseline == nil {
-			r.known(spec.Ledger.at("baseline"), "baseline model", c.entryIDs(), name)
+		if c.Baseline = c.model(name); c.Baseline == nil {
+			r.known(spec.Ledger.at("baseline"), "baseline model", c.EntryIDs(), name)
 		}
 	}
 	if judge := spec.Judge; judge != nil {
@@ -121,7 +122,7 @@ func (r *report) resolve(c *Config, spec *fileSpec, known *catalogue.List) {
 	}
 }
 
-func (r *report) aliases(c *Config, specs []aliasSpec, known *catalogue.List) {
+func (r *report) aliases(c *Config, specs []aliasSpec) {
 	observing := c.Default.Observe
 	for _, policy := range c.Keys {
 		observing = observing || policy.Observe
@@ -129,8 +130,8 @@ func (r *report) aliases(c *Config, specs []aliasSpec, known *catalogue.List) {
 	seen := map[string]int{}
 	for _, spec := range specs {
 		r.name(spec.place, "alias", "name", spec.Name, seen)
-		r.known(spec.at("to"), "alias target", append(router.Presets(), c.entryIDs()...), spec.To)
-		alias := Alias{spec.Name, spec.To, c.model(spec.Name, known)}
+		r.known(spec.at("to"), "alias target", append(router.Presets(), c.EntryIDs()...), spec.To)
+		alias := Alias{spec.Name, spec.To, c.model(spec.Name)}
 		switch isRouted := slices.Contains(router.Presets(), spec.To); {
 		case slices.Contains(router.Presets(), spec.Name):
 			r.problem(spec.at("name"), "choose another name", "%q is osr's own name for routing", spec.Name)
@@ -144,14 +145,14 @@ func (r *report) aliases(c *Config, specs []aliasSpec, known *catalogue.List) {
 
 // model finds a model by the name that people call it: an entry's id, its
 // provider's name for it, or a name in the built-in list.
-func (c *Config) model(name string, known *catalogue.List) *catalogue.Entry {
+func (c *Config) model(name string) *catalogue.Entry {
 	if e := c.Entry(name); e != nil {
 		return e
 	}
 	if i := slices.IndexFunc(c.Entries, func(e catalogue.Entry) bool { return e.Model == name }); i >= 0 {
 		return &c.Entries[i]
 	}
-	if e, ok := known.Find(name); ok {
+	if e, ok := c.Known.Find(name); ok {
 		return &e
 	}
 	return nil
@@ -159,7 +160,7 @@ func (c *Config) model(name string, known *catalogue.List) *catalogue.Entry {
 
 // modelID checks that id names an entry that osr can send a prompt to.
 func (r *report) modelID(c *Config, line int, id string) {
-	if r.known(line, "entry", c.entryIDs(), id) && c.Entry(id).Kind != catalogue.Model {
+	if r.known(line, "entry", c.EntryIDs(), id) && c.Entry(id).Kind != catalogue.Model {
 		r.problem(line, "name an entry of kind model", "%q is not a model", id)
 	}
 }

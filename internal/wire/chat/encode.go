@@ -34,10 +34,7 @@ type Target struct {
 
 // Encode returns the body of one attempt, made afresh from the client's bytes.
 func (r *Request) Encode(t Target) []byte {
-	body := r.body
-	if t.Mask != nil {
-		body = r.masked(t.Mask)
-	}
+	body := r.masked(t.Mask)
 	out := make([]byte, 0, len(body)+128)
 	out = wire.AppendString(append(out, `{"model":`...), t.Model)
 	streamOptions := "{}"
@@ -67,6 +64,9 @@ func (r *Request) Encode(t Target) []byte {
 
 // masked returns the body with each text that the mask changes spliced in.
 func (r *Request) masked(mask *guard.Mask) string {
+	if mask == nil {
+		return r.body
+	}
 	order := make([]int, len(r.spans))
 	for i := range order {
 		order[i] = i

@@ -295,5 +295,7 @@ func (r *Request) Schemas() (tools map[string]string, text string) {
 	return tools, text
 }
 
-// RawMessages returns the messages as the client sent them.
-func (r *Request) RawMessages() string { return gjson.Get(r.body, "messages").Raw }
+// RawMessages returns the messages as the client sent them, but for what mask, if set, hides.
+func (r *Request) RawMessages(mask *guard.Mask) string {
+	return gjson.Get(r.masked(mask), "messages").Raw
+}

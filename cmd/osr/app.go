@@ -1,0 +1,123 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"log/slog"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/viper"
+
+	"osr/configs"
+	"osr/internal/engine"
+	"osr/internal/learning"
+	"osr/ledger"
+	"osr/router/learn"
+)
+
+// An app holds what all commands share: the settings that come from flags or, failing those, from OSR_* variables.
+type app struct{ settings *viper.Viper }
+
+func newApp(root *cobra.Command) *app {
+	flags := root.PersistentFlags()
+	flags.String("config", "", "the configuration `file` (default: $OSR_CONFIG, else ./osr.yaml, else providers from the environment)")
+	flags.String("data-dir", "", "the `folder` of the ledger and learned state, in place of the configuration's")
+	flags.String("format", "", "the output's `format`: text, the default, or json")
+
+	a := &app{viper.New()}
+	a.settings.SetEnvPrefix("osr")
+	a.settings.SetEnvKeyReplacer(strings.NewReplacer("-", "_"))
+	a.settings.AutomaticEnv()
+	root.PersistentPreRunE = func(cmd *cobra.Command, _ []string) error { return a.settings.BindPFlags(cmd.Flags()) }
+	return a
+}
+
+func (a *app) source() configs.Source {
+	return configs.Source{
+		File: a.settings.GetString("config"), Listen: a.settings.GetString("listen"), DataDir: a.settings.GetString("data-dir"),
+	}
+}
+
+// config loads the configuration.
+func (a *app) config(ctx context.Context) (*configs.Config, error) {
+	return configs.Load(ctx, a.source())
+}
+
+// setup loads the configuration and makes it ready for routing.
+func (a *app) setup(ctx context.Context) (*engine.Setup, error) {
+	config, err := a.config(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return engine.NewSetup(config)
+}
+
+// format returns the value of --format, which must be one of those offered. The first is the default.
+func (a *app) format(offered ...string) (string, error) {
+	format := a.settings.GetString("format")
+	if format == "" {
+		return offered[0], nil
+	}
+	if !slices.Contains(offered, format) {
+		return "", fmt.Errorf("unknown format %q; use one of %s", format, strings.Join(offered, ", "))
+	}
+	return format, nil
+}
+
+// withLedger opens the configuration's ledger for the length of use.
+func withLedger(ctx context.Context, config *configs.Config, use func(*ledger.Ledger) error) error {
+	book, err := ledger.Open(ctx, config.LedgerFile())
+	if err != nil {
+		return err
+	}
+	return errors.Join(use(book), book.Close())
+}
+
+// onLedger makes the body of a command that works on the ledger.
+func (a *app) onLedger(run func(cmd *cobra.Command, args []string, book *ledger.Ledger) error) func(*cobra.Command, []string) error {
+	return func(cmd *cobra.Command, args []string) error {
+		config, err := a.config(cmd.Context())
+		if err != nil {
+			return err
+		}
+		return withLedger(cmd.Context(), config, func(book *ledger.Ledger) error { return run(cmd, args, book) })
+	}
+}
+
+// withLearner opens what data_dir has learned for the length of use.
+func withLearner(ctx context.Context, config *configs.Config, use func(*learning.Learner) error) error {
+	return withLedger(ctx, config, func(book *ledger.Ledger) error {
+		learner, err := learning.Open(ctx, book)
+		if err != nil {
+			return err
+		}
+		return use(learner)
+	})
+}
+
+// learnedState returns what data_dir has learned, without creating it.
+func learnedState(ctx context.Context, config *configs.Config) (*learn.State, error) {
+	state := learn.NewState()
+	if hasLedger(config) {
+		err := withLearner(ctx, config, func(learner *learning.Learner) error {
+			state = learner.State()
+			return nil
+		})
+		return state, err
+	}
+	return state, nil
+}
+
+func hasLedger(config *configs.Config) bool {
+	_, err := os.Stat(config.LedgerFile())
+	return !errors.Is(err, fs.ErrNotExist)
+}
+
+func newLogger(cmd *cobra.Command) *slog.Logger {
+	return slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), nil))
+}

@@ -1,0 +1,183 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"net/http"
+	"os"
+	"reflect"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"osr/catalogue"
+	"osr/configs"
+	"osr/internal/suggest"
+)
+
+// largestPriceList is many times the size of either known format.
+const largestPriceList = 64 << 20
+
+// A listedEntry is an entry as "osr catalogue" prints it, with the configuration's names.
+type listedEntry struct {
+	ID            string                 `json:"id"`
+	Kind          catalogue.Kind         `json:"kind"`
+	Provider      string                 `json:"provider"`
+	Model         string                 `json:"model"`
+	Region        string                 `json:"region"`
+	OnPrem        bool                   `json:"on_prem"`
+	Price         catalogue.Price        `json:"price"`
+	PriceDate     string                 `json:"price_date,omitempty"`
+	Quality       float64                `json:"quality"`
+	Safety        float64                `json:"safety"`
+	LatencyMS     int64                  `json:"latency_ms"`
+	ContextWindow int                    `json:"context_window,omitempty"`
+	MaxOutput     int                    `json:"max_output,omitempty"`
+	Capabilities  []catalogue.Capability `json:"capabilities"`
+	Estimates     []string               `json:"estimates,omitempty"`
+}
+
+func (a *app) catalogueCommand() *cobra.Command {
+	var builtin bool
+	cmd := &cobra.Command{
+		Use:     "catalogue",
+		Aliases: []string{"catalog"},
+		Short:   "List the entries",
+		Args:    cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			config, err := a.config(cmd.Context())
+			if err != nil {
+				return err
+			}
+			entries := config.Entries
+			if builtin {
+				entries = config.Known.Models()
+			}
+			listed := make([]listedEntry, len(entries))
+			for i, e := range entries {
+				listed[i] = listedEntry{
+					e.ID, e.Kind, e.Provider, e.Model, e.Region, e.OnPrem, e.Price, e.PriceDate, e.Quality, e.Safety,
+					e.Latency.Milliseconds(), e.ContextWindow, e.MaxOutput, e.Capabilities, e.Estimates,
+				}
+			}
+			return a.show(cmd, map[string]any{"entries": listed}, func(p page) { describeEntries(p, listed) })
+		},
+	}
+	cmd.Flags().BoolVar(&builtin, "builtin", false, "list the models that osr knows, in place of the configured entries")
+	cmd.AddCommand(a.updatePricesCommand())
+	return cmd
+}
+
+func describeEntries(p page, entries []listedEntry) {
+	p.line("ID\tKIND\tPROVIDER\tWHERE\tIN\tOUT\tPRICED\tQUALITY\tSAFETY\tWINDOW\tCAPABILITIES")
+	for _, e := range entries {
+		figure := func(field string, value float64) string {
+			if slices.Contains(e.Estimates, field) {
+				return "~" + strconv.FormatFloat(value, 'f', -1, 64)
+			}
+			return strconv.FormatFloat(value, 'f', -1, 64)
+		}
+		where, window, priced := e.Region, "-", cmp.Or(e.PriceDate, "in the file")
+		if e.OnPrem {
+			where = strings.TrimSpace("on-prem " + where)
+		}
+		if e.ContextWindow > 0 {
+			window = figure("context_window", float64(e.ContextWindow))
+		}
+		if slices.Contains(e.Estimates, "price") {
+			priced = "unknown"
+		}
+		p.line("%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s", e.ID, e.Kind, cmp.Or(e.Provider, "-"), cmp.Or(where, "-"),
+			figure("price", e.Price.Input), figure("price", e.Price.Output), priced, figure("quality", e.Quality), figure("safety", e.Safety),
+			window, cmp.Or(strings.Join(suggest.Strings(e.Capabilities), ","), "-"))
+	}
+	p.line("\nPrices are US dollars per million tokens. ~ marks an estimate.")
+}
+
+func (a *app) updatePricesCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "update FILE|URL",
+		Short: "Take newer prices, in the genai-prices or LiteLLM format",
+		Args:  cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			before, err := a.config(cmd.Context())
+			if err != nil {
+				return err
+			}
+			text, err := fetch(cmd.Context(), args[0])
+			if err != nil {
+				return err
+			}
+			prices, err := catalogue.ParsePrices(text, time.Now())
+			if err != nil {
+				return fmt.Errorf("%s: %w", args[0], err)
+			}
+			if err := storePrices(before, prices); err != nil {
+				return err
+			}
+			after, err := a.config(cmd.Context())
+			if err != nil {
+				return err
+			}
+			changed := []string{}
+			for _, e := range after.Entries {
+				if old := before.Entry(e.ID); old != nil && !reflect.DeepEqual(old.Price, e.Price) {
+					changed = append(changed, e.ID)
+				}
+			}
+			return a.show(cmd, map[string]any{"models": prices.Len(), "changed": changed}, func(p page) {
+				p.line("Stored the prices of %s in %s. That changes %s.",
+					counted(prices.Len(), "model", "models"), after.PricesFile(), counted(len(changed), "entry", "entries"))
+				for _, id := range changed {
+					old, now := before.Entry(id).Price, after.Entry(id).Price
+					p.line("  %s\tin %g -> %g\tout %g -> %g", id, old.Input, now.Input, old.Output, now.Output)
+				}
+			})
+		},
+	}
+}
+
+// storePrices lays prices over those stored before.
+func storePrices(config *configs.Config, prices *catalogue.Prices) error {
+	var stored *catalogue.Prices
+	text, err := os.ReadFile(config.PricesFile())
+	if err == nil {
+		err = json.Unmarshal(text, &stored)
+	}
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	if text, err = json.Marshal(stored.Merge(prices)); err != nil {
+		return err
+	}
+	return writeFile(config.PricesFile(), text)
+}
+
+func fetch(ctx context.Context, source string) ([]byte, error) {
+	if !strings.HasPrefix(source, "http://") && !strings.HasPrefix(source, "https://") {
+		return os.ReadFile(source)
+	}
+	ctx, cancel := context.WithTimeout(ctx, 2*time.Minute)
+	defer cancel()
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, source, nil)
+	if err != nil {
+		return nil, err
+	}
+	response, err := http.DefaultClient.Do(request)
+	if err != nil {
+		return nil, err
+	}
+	defer response.Body.Close()
+	if response.StatusCode != http.StatusOK {
+		return nil, fmt.Errorf("%s answered %s; check the address", source, response.Status)
+	}
+	return io.ReadAll(http.MaxBytesReader(nil, response.Body, largestPriceList))
+}

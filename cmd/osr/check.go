@@ -1,0 +1,89 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"osr/configs"
+	"osr/ledger"
+)
+
+type checkResult struct {
+	OK       bool              `json:"ok"`
+	Problems []configs.Problem `json:"problems"`
+	Warnings []configs.Problem `json:"warnings"`
+}
+
+func (a *app) checkCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "check [FILE]",
+		Short: "Report every mistake in the configuration, with its line and fix",
+		Args:  cobra.MaximumNArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			source := a.source()
+			if len(args) == 1 {
+				source.File = args[0]
+			}
+			result := checkResult{Problems: []configs.Problem{}, Warnings: []configs.Problem{}}
+			config, err := configs.Load(cmd.Context(), source)
+			if problems := configs.Problems(nil); errors.As(err, &problems) {
+				result.Problems = problems
+				return errors.Join(err, a.show(cmd, result, func(page) {}))
+			}
+			if err != nil {
+				return err
+			}
+			warnings, err := keyWarnings(cmd.Context(), config, nil)
+			if err != nil {
+				return err
+			}
+			result.OK, result.Warnings = true, append(append(result.Warnings, config.Warnings...), warnings...)
+			return a.show(cmd, result, func(p page) {
+				for _, warning := range result.Warnings {
+					cmd.PrintErrln("warning:", warning)
+				}
+				p.line("%s is valid: %s, %s, %s", cmp.Or(config.File, "the configuration from the environment"),
+					counted(len(config.Providers), "provider", "providers"),
+					counted(len(config.Entries), "entry", "entries"), counted(len(config.Rules), "rule", "rules"))
+			})
+		},
+	}
+}
+
+// keyWarnings finds the keys that the configuration names and the ledger lacks,
+// since a rule on a misspelt key matches nothing. book may be nil if it is not open.
+func keyWarnings(ctx context.Context, config *configs.Config, book *ledger.Ledger) (warnings []configs.Problem, err error) {
+	if book == nil && hasLedger(config) {
+		err = withLedger(ctx, config, func(book *ledger.Ledger) error {
+			warnings, err = keyWarnings(ctx, config, book)
+			return err
+		})
+		return warnings, err
+	}
+	var keys []ledger.Key
+	if book != nil {
+		if keys, err = book.Keys(ctx); err != nil {
+			return nil, err
+		}
+	}
+	names := slices.Collect(maps.Keys(config.Keys))
+	for _, rule := range config.Rules {
+		names = append(names, rule.When.Keys...)
+	}
+	slices.Sort(names)
+	for _, name := range slices.Compact(names) {
+		if !slices.ContainsFunc(keys, func(k ledger.Key) bool { return k.Name == name }) {
+			warnings = append(warnings, configs.Problem{
+				File: config.File, What: fmt.Sprintf("no key is named %q, so what is set for it applies to no request", name),
+				Fix: `correct the name, or make the key with "osr keys create"`,
+			})
+		}
+	}
+	return warnings, nil
+}

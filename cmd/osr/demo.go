@@ -1,0 +1,94 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"net"
+	"net/http"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"osr/configs"
+	"osr/internal/demo"
+	"osr/ledger"
+)
+
+func (a *app) demoCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "demo",
+		Short: "Try the gateway over simulated providers, with no key",
+		Long:  "Run the real gateway over simulated providers, on a ledger that is thrown away afterwards. Of a --config file, only listen is used.",
+		Args:  cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) (err error) {
+			listen := cmp.Or(a.source().Listen, configs.DefaultListen)
+			if a.source().File != "" {
+				config, err := a.config(cmd.Context())
+				if err != nil {
+					return err
+				}
+				listen = config.Listen
+			}
+			folder, err := os.MkdirTemp("", "osr-demo-")
+			if err != nil {
+				return err
+			}
+			defer func() { err = errors.Join(err, os.RemoveAll(folder)) }()
+
+			listener, err := net.Listen("tcp", "127.0.0.1:0")
+			if err != nil {
+				return err
+			}
+			provider := &http.Server{Handler: http.HandlerFunc(demo.Provider), ReadHeaderTimeout: time.Minute}
+			go provider.Serve(listener) //nolint:errcheck // It ends with Close; a failure shows in the requests.
+			defer provider.Close()
+
+			file := filepath.Join(folder, configs.DefaultFile)
+			if err := writeFile(file, demo.Configuration(listen, baseURL(listener))); err != nil {
+				return err
+			}
+			return serve(cmd, configs.Source{File: file}, func(ctx context.Context, g gateway) error { return a.tour(ctx, cmd, g, file) })
+		},
+	}
+	addListenFlag(cmd)
+	return cmd
+}
+
+// tour sends the sample traffic, and says what came of it and what to try next.
+func (a *app) tour(ctx context.Context, cmd *cobra.Command, g gateway, file string) error {
+	samples, err := demo.SendSamples(ctx, g.BaseURL)
+	if err != nil {
+		return err
+	}
+	summary, err := g.ledger.Summary(ctx, ledger.Filter{})
+	if err != nil {
+		return err
+	}
+	result := map[string]any{"simulated": true, "base_url": g.BaseURL, "config": file, "samples": samples, "ledger": summary}
+	return a.show(cmd, result, func(p page) {
+		p.line("This is the real gateway over simulated providers. No model runs, and the money is not real.\n")
+		p.line("ASKED FOR\tPROMPT\tWENT TO")
+		for _, s := range samples {
+			if len(s.Prompt) > 64 {
+				s.Prompt = s.Prompt[:61] + "..."
+			}
+			if s.Rule != "" {
+				s.Entry += ", by the rule " + s.Rule
+			}
+			p.line("%s\t%s\t%s", s.Model, s.Prompt, s.Entry)
+		}
+		p.line("")
+		describeSummary(p, summary)
+		p.line(`
+The gateway stays up until you press Ctrl-C. Try:
+
+  export OPENAI_BASE_URL=%[1]s
+  curl -i %[1]s/chat/completions -d '{"model": "auto", "messages": [{"role": "user", "content": "Hello"}]}'
+  osr route --config %[2]s "Why is the sky blue?"
+  osr ledger --config %[2]s
+`, g.BaseURL, file)
+	})
+}

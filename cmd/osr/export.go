@@ -1,0 +1,62 @@
+package main
+
+import (
+	"bufio"
+	"encoding/json"
+	"errors"
+
+	"github.com/spf13/cobra"
+
+	"osr/ledger"
+)
+
+func (a *app) exportCommand(filter *ledger.Filter) *cobra.Command {
+	return &cobra.Command{
+		Use:   "export",
+		Short: "Print the requests, with --format jsonl (the default), csv or dataset",
+		Long: `Print the requests, oldest first, with --format jsonl (the default) or csv.
+
+--format dataset prints the graded requests whose messages were kept (see
+ledger.capture) as rows for "osr train" and "osr eval".`,
+		Args: cobra.NoArgs,
+		RunE: a.onLedger(func(cmd *cobra.Command, _ []string, book *ledger.Ledger) error {
+			format, err := a.format("jsonl", "json", "csv", "dataset")
+			if err != nil {
+				return err
+			}
+			out := bufio.NewWriter(cmd.OutOrStdout())
+			encoder := jsonEncoder(out)
+			switch format {
+			case "csv":
+				err = book.WriteCSV(cmd.Context(), *filter, out)
+			case "dataset":
+				err = exportDataset(cmd, book, *filter, encoder)
+			default:
+				err = book.Requests(cmd.Context(), *filter, func(r *ledger.Request) error { return encoder.Encode(r) })
+			}
+			return errors.Join(err, out.Flush())
+		}),
+	}
+}
+
+func exportDataset(cmd *cobra.Command, book *ledger.Ledger, filter ledger.Filter, encoder *json.Encoder) error {
+	rows := 0
+	err := book.Requests(cmd.Context(), filter, func(r *ledger.Request) error {
+		if r.Messages == "" || r.CutByLimit {
+			return nil
+		}
+		grades, err := book.Grades(cmd.Context(), r.ID)
+		if err != nil || len(grades) == 0 {
+			return err
+		}
+		rows++
+		outcome := map[string]any{"score": grades[len(grades)-1].Score, "input_tokens": r.Input, "output_tokens": r.Output}
+		return encoder.Encode(map[string]any{
+			"id": r.ID, "messages": json.RawMessage(r.Messages), "tags": []string{r.Task}, "outcomes": map[string]any{r.Entry: outcome},
+		})
+	})
+	if err == nil && rows == 0 {
+		return errors.New("no request has both its messages and a grade; set ledger.capture: true, and send feedback or set up a judge")
+	}
+	return err
+}

@@ -1,0 +1,126 @@
+package main
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"osr/catalogue"
+	"osr/internal/engine"
+	"osr/router"
+)
+
+func (a *app) routeCommand() *cobra.Command {
+	var question engine.Question
+	var batch, kind, model, weights string
+	var headers []string
+	cmd := &cobra.Command{
+		Use:   "route [TEXT]",
+		Short: "Show where a prompt would go, and why",
+		Example: `  osr route "Prove that there are infinitely many primes"
+  osr route --weights cost=1 --top 3 "Say hello in French"
+  osr route --batch prompts.jsonl`,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			setup, err := a.setup(cmd.Context())
+			if err != nil {
+				return err
+			}
+			state, err := learnedState(cmd.Context(), setup.Config)
+			if err != nil {
+				return err
+			}
+			if question.Header, err = parseHeaders(headers); err != nil {
+				return err
+			}
+			if question.Kind = catalogue.Kind(kind); weights != "" {
+				question.Header.Add("X-OSR-Weights", weights)
+			}
+			if question.Top < 0 || batch != "" && len(args) > 0 {
+				return errors.New("give either a text or --batch, and a --top of 1 or more")
+			}
+			if batch != "" {
+				return runBatch(cmd, batch, func(row []byte) (any, error) {
+					question.Row = row
+					return setup.Route(question, state)
+				})
+			}
+
+			text, err := textArgument(cmd, args)
+			if err != nil {
+				return err
+			}
+			if question.Row, err = json.Marshal(map[string]string{"prompt": text, "model": model}); err != nil {
+				return err
+			}
+			explanation, err := setup.Route(question, state)
+			if err != nil {
+				return err
+			}
+			return a.show(cmd, explanation, func(p page) { describeRoute(p, explanation) })
+		},
+	}
+	flags := cmd.Flags()
+	flags.StringVar(&batch, "batch", "", "route each row of a JSON Lines `file`, and print a JSON line for each")
+	flags.StringVar(&kind, "kind", "model", "the `kind` of entry to choose")
+	flags.IntVar(&question.Top, "top", 0, "show only the first `n` of the ranking")
+	flags.StringVar(&model, "model", "auto", "the `name` that the client asks for: a preset, an alias or an entry")
+	flags.StringVar(&weights, "weights", "", "weights, such as `quality=1,cost=0.5`")
+	flags.StringVar(&question.Key, "key", "", "the `name` of the key that the request comes with")
+	flags.StringArrayVarP(&headers, "header", "H", nil, "a `header` that it comes with, such as \"X-OSR-Region: eu\"")
+	cmd.MarkFlagsMutuallyExclusive("batch", "model")
+	return cmd
+}
+
+func parseHeaders(texts []string) (http.Header, error) {
+	header := http.Header{}
+	for _, text := range texts {
+		name, value, ok := strings.Cut(text, ":")
+		if !ok {
+			return nil, fmt.Errorf(`the header %q has no colon; write it as "Name: value"`, text)
+		}
+		header.Add(strings.TrimSpace(name), strings.TrimSpace(value))
+	}
+	return header, nil
+}
+
+func describeRoute(p page, x *engine.Explanation) {
+	if x.Entry == nil {
+		p.line("Refused: %s", x.Refusal)
+	} else {
+		p.line("Goes to %s (task: %s, difficulty %.2f, about %d tokens in).", *x.Entry, x.Task, x.Difficulty, x.InputTokens)
+	}
+	for _, finding := range x.Findings {
+		p.line("The guard found %s.", finding)
+	}
+	if len(x.Rules) > 0 {
+		p.line("Rules that apply: %s.", strings.Join(x.Rules, ", "))
+	}
+	if len(x.Ranked) > 0 {
+		p.line("\nENTRY\tSCORE\t= QUALITY\tCOST\tSPEED\tSAFETY\tEXPECTED")
+	}
+	for _, c := range x.Ranked {
+		p.line("%s\t%.3f\t  %.3f\t%+.3f\t%+.3f\t%+.3f\t%.0f%% good, %s, %.1f s%s", c.Entry.ID, c.Score,
+			c.Parts.Quality, c.Parts.Cost, c.Parts.Speed, c.Parts.Safety,
+			100*c.Prediction.Quality, dollars(c.Cost), c.Prediction.Seconds, describeStanding(c.Standing))
+	}
+	if len(x.Excluded) > 0 {
+		p.line("\nEXCLUDED\tBY\tBECAUSE")
+	}
+	for _, e := range x.Excluded {
+		p.line("%s\t%s\t%s", e.Entry, e.Rule, e.Reason)
+	}
+}
+
+func describeStanding(s router.Standing) string {
+	switch {
+	case s.Masked:
+		return "; a last resort, with personal data masked"
+	case s.Unproven:
+		return "; ranked lower, since its capabilities are not listed"
+	}
+	return ""
+}

@@ -1,0 +1,104 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"os"
+	"os/signal"
+	"sync"
+	"syscall"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"osr/configs"
+	"osr/internal/engine"
+	"osr/internal/reload"
+	"osr/internal/server"
+	"osr/ledger"
+)
+
+func (a *app) serveCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "serve",
+		Short: "Run the gateway",
+		Long:  "Run the gateway. It reloads its configuration when the file changes, and on SIGHUP.",
+		Args:  cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			return serve(cmd, a.source(), func(_ context.Context, g gateway) error {
+				return a.show(cmd, g, func(p page) {
+					p.line("osr is listening with %s. Point a client at it, and ask for the model \"auto\":\n", counted(g.Entries, "entry", "entries"))
+					p.line("  export OPENAI_BASE_URL=%s\n", g.BaseURL)
+				})
+			})
+		},
+	}
+	addListenFlag(cmd)
+	return cmd
+}
+
+func addListenFlag(cmd *cobra.Command) {
+	cmd.Flags().String("listen", "", "the `address` to listen on, in place of the configuration's")
+}
+
+// A gateway is a running server.
+type gateway struct {
+	BaseURL string `json:"base_url"`
+	Entries int    `json:"entries"`
+	ledger  *ledger.Ledger
+}
+
+// serve runs the gateway until the command's context ends. It calls started once requests are being answered.
+func serve(cmd *cobra.Command, source configs.Source, started func(context.Context, gateway) error) error {
+	ctx, log, loadedAt := cmd.Context(), newLogger(cmd), time.Now()
+	hangups := make(chan os.Signal, 1)
+	signal.Notify(hangups, syscall.SIGHUP)
+	defer signal.Stop(hangups)
+	config, err := configs.Load(ctx, source)
+	if err != nil {
+		return err
+	}
+	return withLedger(ctx, config, func(book *ledger.Ledger) (err error) {
+		warnings, err := keyWarnings(ctx, config, book)
+		if err != nil {
+			return err
+		}
+		for _, warning := range append(config.Warnings, warnings...) {
+			log.Warn(warning.String())
+		}
+		e, err := engine.New(ctx, config, book, log)
+		if err != nil {
+			return err
+		}
+		defer func() { err = errors.Join(err, e.Close()) }()
+		listener, err := net.Listen("tcp", config.Listen)
+		if err != nil {
+			return fmt.Errorf("%w; choose another address with --listen", err)
+		}
+
+		ctx, stop := context.WithCancel(ctx)
+		var beside sync.WaitGroup
+		var startErr error
+		beside.Go(func() { reload.Watch(ctx, e, source, loadedAt, hangups, log) })
+		beside.Go(func() {
+			if err := started(ctx, gateway{baseURL(listener), len(config.Entries), book}); err != nil && ctx.Err() == nil {
+				startErr = err
+				stop()
+			}
+		})
+		err = server.New(e, book, log).Serve(ctx, listener)
+		stop()
+		beside.Wait()
+		return errors.Join(err, startErr)
+	})
+}
+
+func baseURL(listener net.Listener) string {
+	host, port, _ := net.SplitHostPort(listener.Addr().String()) // A TCP address always splits.
+	if net.ParseIP(host).IsUnspecified() {
+		host = "127.0.0.1"
+	}
+	return "http://" + net.JoinHostPort(host, port) + "/v1"
+}

@@ -1,0 +1,144 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"osr/catalogue"
+	"osr/guard"
+	"osr/internal/provider"
+	"osr/internal/sse"
+	"osr/internal/tokens"
+	"osr/internal/wire"
+	"osr/ledger"
+	"osr/router"
+)
+
+// An attempt is one call of one entry.
+type attempt struct {
+	entry     *catalogue.Entry
+	target    *target
+	allowance router.Allowance
+	mask      *guard.Mask
+	began     time.Time
+
+	answer wire.Answer
+	// body is a plain answer, and closing the last events of a stream. Both wait for the ledger.
+	body    []byte
+	closing []sse.Event
+
+	firstToken, latency time.Duration
+	failure             *provider.Failure
+	// defect is what is plainly wrong with a whole answer, or "".
+	defect string
+	// usage and cost are the provider's figures or, if estimated, osr's.
+	usage     catalogue.Usage
+	cost      catalogue.Money
+	estimated bool
+}
+
+// attempt calls one entry and relays its answer. If the entry is at fault, or
+// had to be passed over, the error is a *provider.Failure.
+func (x *exchange) attempt(ctx context.Context, t turn, target *target) error {
+	a := &attempt{entry: t.candidate.Entry, target: target, mask: x.mask(t.candidate), began: time.Now()}
+	if ctx.Err() != nil {
+		return hungUp()
+	}
+	if err := x.Ready(); err != nil {
+		return err // Money that cannot be recorded is not spent.
+	}
+	if wait := target.health.Throttled(a.began); wait > 0 {
+		return &provider.Failure{Cause: passedOver, Detail: "it has asked for a pause", RetryAfter: wait}
+	}
+	var err error
+	if a.allowance, err = x.decision.Allow(a.entry, x.spent); err != nil {
+		return &provider.Failure{Cause: passedOver, Detail: "under the cost cap, " + err.Error()}
+	}
+
+	encoding := target.endpoint.Target(a.allowance.Worst > 0)
+	encoding.Limit, encoding.Mask = a.allowance.Output, a.mask
+	encoding.Foreign = func(message int) bool {
+		author, known := x.history.Authors[message]
+		return known && author.Provider != a.entry.Provider
+	}
+	target.health.Began(a.began, t.repeats > 0)
+	call, err := target.endpoint.Post(ctx, x.request.Encode(encoding))
+	if err == nil {
+		err = x.relay(call, a)
+		call.Close()
+	}
+
+	a.latency = time.Since(a.began)
+	if !errors.As(err, &a.failure) {
+		a.defect = x.defects.Find(x.request, &a.answer, a.allowance.Output > 0 || x.request.Size.MaxOutput > 0)
+	}
+	x.settle(a)
+	x.noteHealth(a)
+	return err
+}
+
+// settle prices an attempt and takes it off the cap.
+func (x *exchange) settle(a *attempt) {
+	switch reported := a.answer.Usage; {
+	case reported != nil:
+		// Some providers report as they go, so a broken stream's last figure may be short.
+		a.usage, a.estimated = *reported, a.failure != nil
+		a.cost = a.entry.Price.Cost(a.usage)
+	case a.failure == nil || a.failure.Billable:
+		a.usage, a.estimated = catalogue.Usage{Input: x.request.Size.Input, Output: tokens.OfBytes(a.answer.OutputBytes)}, true
+		a.cost = a.entry.Price.Cost(a.usage)
+	}
+	if a.answer.Charged != nil && a.target.endpoint.ReportsCost() {
+		a.cost = *a.answer.Charged
+	} else if a.cost > 0 && !a.entry.PriceKnown() {
+		a.estimated = true
+	}
+
+	// Of a call that osr did not see end, the cap has to assume the worst.
+	if a.estimated {
+		x.spent += max(a.cost, a.allowance.Worst)
+	} else {
+		x.spent += a.cost
+	}
+	x.tried = append(x.tried, a)
+}
+
+func (x *exchange) noteHealth(a *attempt) {
+	f := a.failure
+	if f == nil {
+		a.target.health.Succeeded()
+		return
+	}
+	if !f.EntrysFault() {
+		return
+	}
+	details := []any{"request", x.receipt.RequestID, "entry", a.entry.ID, "provider", a.entry.Provider, "cause", f.Cause, "detail", f.Detail}
+	if f.Err != nil && !f.Billable {
+		details = append(details, "error", f.Err) // Before a connection, it cannot quote the provider.
+	}
+	if f.Cause == provider.Account {
+		x.log.Error("a provider refuses osr's calls, and will until an operator acts", details...)
+	} else {
+		x.log.Warn("a call failed", details...)
+	}
+	if a.target.health.Failed(time.Now(), f.RetryAfter) {
+		x.log.Error("an entry keeps failing, and is tried last until it recovers", "entry", a.entry.ID)
+	}
+}
+
+// cutByLimit reports whether a limit of osr's ended the answer, which then says nothing about the model.
+func (a *attempt) cutByLimit() bool { return a.allowance.Output > 0 && a.answer.Finish == "length" }
+
+func (a *attempt) row() ledger.Attempt {
+	row := ledger.Attempt{
+		Entry: a.entry.ID, Outcome: "ok", Detail: a.defect, Masked: a.mask != nil, Usage: a.usage, Cost: a.cost, Estimated: a.estimated,
+		LatencyMS: milliseconds(a.latency), FirstTokenMS: milliseconds(a.firstToken),
+	}
+	if a.failure != nil {
+		row.Outcome, row.Detail = string(a.failure.Cause), a.failure.Detail
+	}
+	return row
+}
+
+func milliseconds(d time.Duration) float64 { return float64(d.Microseconds()) / 1000 }

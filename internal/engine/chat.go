@@ -1,0 +1,116 @@
+package engine
+
+import (
+	"context"
+	"crypto/rand"
+	"net/http"
+	"time"
+
+	"osr/catalogue"
+	"osr/internal/sse"
+	"osr/internal/wire"
+	"osr/internal/wire/chat"
+)
+
+// A Call is a request as it arrives.
+type Call struct {
+	Body   []byte
+	Header http.Header
+	// Key is the name of the client's key, or "".
+	Key string
+	// Stream receives the answer if the request asks for a stream.
+	Stream Stream
+	// Own marks a call that osr makes for itself. It is answered by the entry that it names, or refused.
+	Own bool
+
+	// parent is the request on whose behalf osr makes the call.
+	parent *exchange
+}
+
+// A Stream is a client that is sent events.
+type Stream interface {
+	// Begin comes before the first Send, when it is settled which entry answers.
+	Begin(*Receipt)
+	Send(...sse.Event) error
+}
+
+// A Receipt tells the client what osr did with its request.
+type Receipt struct {
+	RequestID string
+	Entry     string
+	// MovedBy is the rule that forbade the entry that the client named.
+	MovedBy string
+	// OutputLimit is the limit on the answer's tokens, if osr set or lowered it.
+	OutputLimit int
+
+	// The rest is known once the request has ended.
+	Recorded       bool
+	Cost, Baseline catalogue.Money
+	Answer         wire.Answer
+	// Body is the answer, unless it was streamed.
+	Body []byte
+}
+
+// An exchange is one request on its way through the engine.
+type exchange struct {
+	*Engine
+	*plan
+	call    Call
+	began   time.Time
+	receipt Receipt
+
+	// spent is the part of the cost cap that attempts have used or may have.
+	spent catalogue.Money
+	// served is the attempt whose answer went to the client, whole or in part.
+	served *attempt
+	tried  []*attempt
+}
+
+// Chat serves a chat completion. It always returns a receipt; its error is a
+// *wire.Error, which the caller has to pass on even if a stream has begun.
+func (e *Engine) Chat(ctx context.Context, call Call) (*Receipt, error) {
+	x := &exchange{Engine: e, call: call, began: time.Now(), receipt: Receipt{RequestID: "req_" + rand.Text()}}
+	setup := e.current.Load() // One snapshot: a reload cannot split a request.
+	if call.parent != nil {
+		setup, x.spent = call.parent.setup, call.parent.spent
+	}
+
+	request, err := chat.Read(call.Body, call.Header)
+	if err != nil {
+		return &x.receipt, err
+	}
+	if x.plan, err = setup.newPlan(request, catalogue.Model, call); err != nil {
+		return &x.receipt, err
+	}
+
+	// From here on every ending, a refusal too, has its row in the ledger.
+	x.screen()
+	x.seekOpinion(ctx)
+	err = x.blocked()
+	if err == nil {
+		x.history = e.conversations.Recall(x.began, call.Key, request.Tools, request.Messages)
+		err = x.decide(e.learner.State())
+	}
+	if err == nil {
+		x.explore()
+		err = x.attemptAll(ctx)
+	}
+	// The row comes before the end of the answer, so that no crash can leave a whole answer unrecorded.
+	if recordErr := x.record(err); recordErr != nil {
+		return &x.receipt, recordErr
+	}
+	if err == nil {
+		x.remember()
+		x.deliver()
+	}
+	x.learn(err == nil)
+	return &x.receipt, err
+}
+
+// deliver lets go of what was held back until the row was written.
+func (x *exchange) deliver() {
+	x.receipt.Answer, x.receipt.Body = x.served.answer, x.served.body
+	if x.request.Stream {
+		_ = x.call.Stream.Send(x.served.closing...) // A client that has left by now has its row all the same.
+	}
+}

@@ -1,0 +1,127 @@
+// Package engine is the one path that every request takes, whoever sends it:
+//
+//	read -> guard -> rules -> score -> for each attempt (encode, reserve, call) -> relay -> record -> learn
+//
+// Chat tells that story; each other file holds one of its steps.
+package engine
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"math/rand/v2"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"osr/configs"
+	"osr/internal/conversation"
+	"osr/internal/defect"
+	"osr/internal/learning"
+	"osr/internal/provider"
+	"osr/ledger"
+	"osr/router/learn"
+)
+
+const (
+	// syncEvery is how soon the state follows what this process, or another, has logged.
+	syncEvery = 250 * time.Millisecond
+	saveEvery = time.Minute
+)
+
+// An Engine serves requests. All that it holds but the setup survives a reload.
+type Engine struct {
+	current atomic.Pointer[Setup]
+	ledger  *ledger.Ledger
+	log     *slog.Logger
+
+	connections   *provider.Pool
+	conversations *conversation.Memory
+	learner       *learning.Learner
+	explorer      *learn.Explorer
+	defects       *defect.Checker
+	opinions      *opinionCache
+	// judging holds a token for each judge's call under way.
+	judging chan struct{}
+
+	// background ends with Close, which then waits for all that is in work.
+	background context.Context
+	stop       context.CancelFunc
+	work       sync.WaitGroup
+}
+
+// New starts an engine. The caller closes it, and then the ledger.
+func New(ctx context.Context, config *configs.Config, book *ledger.Ledger, log *slog.Logger) (*Engine, error) {
+	learner, err := learning.Open(ctx, book)
+	if err != nil {
+		return nil, err
+	}
+	e := &Engine{
+		ledger: book, log: log, learner: learner,
+		connections:   provider.NewPool(),
+		conversations: conversation.NewMemory(),
+		explorer:      learn.NewExplorer(rand.Uint64()),
+		defects:       defect.NewChecker(),
+		opinions:      newOpinionCache(),
+		judging:       make(chan struct{}, mostJudging),
+	}
+	if err := e.Reload(config); err != nil {
+		return nil, err
+	}
+	e.background, e.stop = context.WithCancel(context.WithoutCancel(ctx))
+	e.work.Go(e.keepLearning)
+	return e, nil
+}
+
+// Reload puts a configuration in force, whole or not at all. Requests under way finish with the old one.
+func (e *Engine) Reload(config *configs.Config) error {
+	next, err := NewSetup(config)
+	if err == nil {
+		err = next.connect(e.connections, e.current.Load())
+	}
+	if err == nil {
+		e.current.Store(next)
+	}
+	return err
+}
+
+// Config returns the configuration in force.
+func (e *Engine) Config() *configs.Config { return e.current.Load().Config }
+
+// Ready returns why the engine would refuse every request, or nil.
+func (e *Engine) Ready() error {
+	if err := e.ledger.Err(); err != nil {
+		return ledgerUnavailable()
+	}
+	return nil
+}
+
+// Close ends osr's own calls and saves what has been learned. No request may be under way.
+func (e *Engine) Close() error {
+	e.stop()
+	e.work.Wait()
+	e.connections.Close()
+	ctx := context.WithoutCancel(e.background)
+	return errors.Join(e.learner.Sync(ctx), e.learner.Save(ctx))
+}
+
+func (e *Engine) keepLearning() {
+	ticker := time.NewTicker(syncEvery)
+	defer ticker.Stop()
+	saved, failing := time.Now(), false
+	for {
+		select {
+		case <-e.background.Done():
+			return
+		case <-ticker.C:
+		}
+		err := e.learner.Sync(e.background)
+		if err == nil && time.Since(saved) > saveEvery {
+			saved, err = time.Now(), e.learner.Save(e.background)
+		}
+		if err != nil && !failing && e.background.Err() == nil {
+			e.log.Error("learning has stopped until the ledger can be used", "error", err)
+		}
+		failing = err != nil
+	}
+}

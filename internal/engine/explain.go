@@ -1,0 +1,147 @@
+package engine
+
+import (
+	"cmp"
+	"errors"
+	"net/http"
+	"slices"
+
+	"github.com/tidwall/gjson"
+
+	"osr/catalogue"
+	"osr/guard"
+	"osr/internal/suggest"
+	"osr/internal/wire"
+	"osr/internal/wire/chat"
+	"osr/ledger"
+	"osr/router"
+	"osr/router/learn"
+)
+
+// A Question asks where a request would go. Nothing is called, recorded or explored.
+type Question struct {
+	// Row is a row as chat.ReadRow takes it. Its "kind" and "top" override those below.
+	Row    []byte
+	Header http.Header
+	Key    string
+	Kind   catalogue.Kind // The default is catalogue.Model.
+	Top    int            // How many of the ranking to keep; 0 keeps all.
+}
+
+// An Explanation is the answer to a Question.
+type Explanation struct {
+	// Entry is nil if the request would be refused, and Refusal then says why.
+	Entry   *string `json:"entry"`
+	Refusal string  `json:"refusal,omitempty"`
+	*router.Decision
+	Task        string           `json:"task,omitempty"`
+	Difficulty  float64          `json:"difficulty"`
+	InputTokens int              `json:"input_tokens"`
+	Findings    []ledger.Finding `json:"findings,omitempty"`
+	// Features is nil for a request that the guard blocks.
+	Features *learn.Features `json:"-"`
+}
+
+// Route answers a question with the gateway's present health and learning.
+func (e *Engine) Route(q Question) (*Explanation, error) {
+	return e.current.Load().Route(q, e.learner.State())
+}
+
+// Route answers a question by the same steps that serve a request. Its error is a *wire.Error for a bad row.
+func (s *Setup) Route(q Question, learned *learn.State) (*Explanation, error) {
+	request, err := chat.ReadRow(q.Row, q.Header)
+	if err != nil {
+		return nil, err
+	}
+	if kind := gjson.GetBytes(q.Row, "kind"); kind.Type != gjson.Null {
+		q.Kind = catalogue.Kind(kind.String())
+	}
+	if q.Kind = cmp.Or(q.Kind, catalogue.Model); !slices.Contains(catalogue.Kinds(), q.Kind) {
+		return nil, wire.Invalid("kind", "is not a kind of entry; %s", suggest.Fix(string(q.Kind), suggest.Strings(catalogue.Kinds())))
+	}
+	if top := gjson.GetBytes(q.Row, "top"); top.Type != gjson.Null {
+		if q.Top = int(top.Num); q.Top < 1 {
+			return nil, wire.Invalid("top", "must be a whole number of 1 or more")
+		}
+	}
+	p, err := s.newPlan(request, q.Kind, Call{Header: q.Header, Key: q.Key})
+	if err != nil {
+		return nil, err
+	}
+
+	p.screen()
+	err = p.blocked()
+	if err == nil {
+		err = p.decide(learned)
+	}
+	undecided := &router.Decision{Ranked: []router.Candidate{}, Excluded: []router.Exclusion{}, Rules: []string{}}
+	x := &Explanation{Decision: cmp.Or(p.decision, undecided), InputTokens: request.Size.Input, Findings: p.listFindings(), Features: p.query.Features}
+	if x.Features != nil {
+		x.Task, x.Difficulty = x.Features.Task(), x.Features.Difficulty()
+	}
+	if refusal := (*wire.Error)(nil); errors.As(err, &refusal) {
+		x.Refusal = refusal.Message
+		return x, nil
+	}
+	x.Entry = &x.Decision.Entry().ID
+	if q.Top > 0 && q.Top < len(x.Ranked) {
+		x.Ranked = x.Ranked[:q.Top]
+	}
+	return x, nil
+}
+
+// A Screening is what the guard finds in one text.
+type Screening struct {
+	Injection      bool    `json:"injection"`
+	InjectionScore float64 `json:"injection_score"`
+	// Passage is where the injection stands.
+	Passage *Span  `json:"injection_span,omitempty"`
+	Spans   []Span `json:"spans"`
+	// Quiet spans are reported, but trigger nothing.
+	Quiet []Span `json:"quiet_spans,omitempty"`
+}
+
+// A Span is a finding, in UTF-8 byte offsets.
+type Span struct {
+	Start  int    `json:"start"`
+	End    int    `json:"end"`
+	Type   string `json:"type"`
+	Reason string `json:"reason"`
+}
+
+// Guard screens a row with the gateway's present configuration.
+func (e *Engine) Guard(row []byte, key string) (*Screening, error) {
+	return e.current.Load().Guard(row, key)
+}
+
+// Guard screens a row {"text", "role"} as the key's requests are screened, but
+// with no second opinion. Its error is a *wire.Error for a bad row.
+func (s *Setup) Guard(row []byte, key string) (*Screening, error) {
+	if err := wire.CheckObject(row); err != nil {
+		return nil, err
+	}
+	text, role := gjson.GetBytes(row, "text"), guard.Role(cmp.Or(gjson.GetBytes(row, "role").String(), "user"))
+	if text.Type != gjson.String {
+		return nil, wire.Invalid("text", "is required, as a string")
+	}
+	if !slices.Contains([]guard.Role{guard.System, guard.User, guard.Assistant, guard.Tool}, role) {
+		return nil, wire.Invalid("role", "must be system, user, assistant or tool")
+	}
+	p := s.policy(key)
+	report := p.guard.Screen([]guard.Text{{Role: role, Content: text.Str}})
+	result := &Screening{InjectionScore: report.InjectionScore, Spans: []Span{}}
+	for _, found := range report.Injections {
+		if result.Injection = found.Score >= p.threshold; result.Injection {
+			result.Passage = &Span{found.Start, found.End, injectionType, found.Reason}
+		}
+	}
+	for _, found := range report.Spans {
+		span := Span{found.Start, found.End, string(found.Type), found.Reason}
+		if found.Quiet {
+			result.Quiet = append(result.Quiet, span)
+		} else {
+			result.Spans = append(result.Spans, span)
+		}
+	}
+	return result, nil
+}

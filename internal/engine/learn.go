@@ -1,0 +1,114 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"slices"
+	"time"
+
+	"osr/internal/conversation"
+	"osr/internal/learning"
+	"osr/internal/wire"
+	"osr/ledger"
+	"osr/router"
+	"osr/router/learn"
+)
+
+// explore now and then puts another entry first, to learn about it.
+func (x *exchange) explore() {
+	ranked := x.decision.Ranked
+	// A trial never breaks into a conversation, nor goes to a lesser entry under attack.
+	inConversation := x.history.Last.Entry != "" || x.request.InToolLoop()
+	if x.route != ledger.Routed || inConversation || x.query.Injection || x.learner.Frozen() || x.setup.Config.Explore == 0 {
+		return
+	}
+	var options []learn.Option
+	for _, c := range ranked {
+		if c.Standing != ranked[0].Standing {
+			break
+		}
+		options = append(options, learn.Option{
+			Entry: c.Entry.ID, Score: c.Score, QualityWeight: x.decision.Weights.Quality, CostUSD: c.Cost.Dollars(), Prediction: c.Prediction,
+		})
+	}
+	if i := x.explorer.Pick(x.began, x.setup.Config.Explore, options); i > 0 {
+		trial := ranked[i]
+		copy(ranked[1:], ranked[:i])
+		ranked[0], x.route = trial, ledger.Trial
+	}
+}
+
+// observations returns what the attempts showed of their entries, for the log.
+func (x *exchange) observations() ([]ledger.Outcome, error) {
+	var seen []learn.Outcome
+	for _, a := range x.tried {
+		o := learn.Outcome{Prior: router.Prior(a.entry), Observed: true, Failed: a.failure != nil}
+		if a.failure != nil && !a.failure.EntrysFault() || a.cutByLimit() {
+			continue // The request, or a limit of osr's, was at fault.
+		}
+		if a.failure == nil {
+			o.Latency, o.Defective = a.latency, a.defect != ""
+			if a.answer.Usage != nil && a.answer.Finish != "length" {
+				o.OutputTokens = a.usage.Output / max(x.request.Size.Answers, 1)
+			}
+		}
+		// Repeats of a failing entry are one piece of evidence, not several.
+		if !o.Failed || !slices.ContainsFunc(seen, func(s learn.Outcome) bool { return s.Prior.Entry == a.entry.ID }) {
+			seen = append(seen, o)
+		}
+	}
+	if len(seen) == 0 || x.call.parent != nil {
+		return nil, nil
+	}
+	outcome, err := learning.Calls(x.receipt.RequestID, x.began, seen)
+	return []ledger.Outcome{outcome}, err
+}
+
+// learn notes what the next requests need to know, and has a sample of the answers graded.
+func (x *exchange) learn(answered bool) {
+	if x.isRouted() {
+		x.explorer.Spent(x.receipt.Cost.Dollars(), x.route == ledger.Trial)
+	}
+	if answered && !x.call.Own {
+		x.judgeSample()
+	}
+}
+
+// remember notes who holds the conversation now. It has to come before the
+// answer's end, upon which the client may at once send the next turn.
+func (x *exchange) remember() {
+	a := x.served
+	x.conversations.Remember(time.Now(), x.history, conversation.Author{Entry: a.entry.ID, Provider: a.entry.Provider}, a.usage.Input)
+}
+
+// Feedback grades the answer to one of a key's requests, known by its id or by
+// its completion's, in place of any earlier grade. It returns the request's id.
+func (e *Engine) Feedback(ctx context.Context, key, id string, score float64) (string, error) {
+	if !(score >= 0 && score <= 1) {
+		return "", wire.Invalid("score", "must be a number from 0 to 1")
+	}
+	row, err := e.ledger.Request(ctx, id, &key)
+	if errors.Is(err, ledger.ErrNotFound) {
+		return "", &wire.Error{Status: http.StatusNotFound, Code: "request_not_found", Param: "request_id",
+			Message: "request_id is not known; send the answer's X-OSR-Request-Id or the completion's id, with the same key"}
+	}
+	if err != nil {
+		return "", err
+	}
+	return row.ID, e.grade(ctx, row, learning.FromFeedback, score)
+}
+
+func (e *Engine) grade(ctx context.Context, row *ledger.Request, source string, score float64) error {
+	if row.Entry == "" {
+		return &wire.Error{Status: http.StatusConflict, Code: "nothing_to_grade", Param: "request_id",
+			Message: "request_id names a request that got no answer, so there is nothing to grade"}
+	}
+	// The grade is kept but teaches nothing if the entry is gone, or osr's own limit cut the answer.
+	var prior *learn.Prior
+	if entry := e.current.Load().entries[row.Entry]; entry != nil && !row.CutByLimit {
+		prior = new(router.Prior(entry))
+	}
+	e.explorer.Graded(time.Now())
+	return e.learner.Grade(ctx, row.ID, prior, source, score)
+}

@@ -1,0 +1,153 @@
+package engine
+
+import (
+	"cmp"
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+	"time"
+
+	"osr/catalogue"
+	"osr/configs"
+	"osr/internal/conversation"
+	"osr/internal/suggest"
+	"osr/internal/wire"
+	"osr/internal/wire/chat"
+	"osr/ledger"
+	"osr/router"
+	"osr/router/learn"
+)
+
+// A plan is all that is worked out about a request before any provider is called.
+type plan struct {
+	setup   *Setup
+	policy  *policy
+	request *chat.Request
+	history *conversation.History
+
+	// query is what the router is asked, and decision what it answered.
+	query    router.Request
+	decision *router.Decision
+	route    ledger.Route
+	findings findings
+
+	// baseline is the model that the team would otherwise have used, if that is known.
+	baseline *catalogue.Entry
+	// alternative is what routing would have chosen for an observed request, or what a forced one named.
+	alternative *catalogue.Entry
+}
+
+// newPlan works out what the request's model name and options stand for.
+func (s *Setup) newPlan(request *chat.Request, kind catalogue.Kind, call Call) (*plan, error) {
+	p := &plan{setup: s, policy: s.policy(call.Key), request: request, history: &conversation.History{}, baseline: s.Config.Baseline}
+	p.query = router.Request{
+		Kind: kind, Key: call.Key, Header: call.Header, Rules: request.Options.Rules, Needs: request.Needs, Size: request.Size,
+	}
+	if parent := call.parent; parent != nil {
+		p.query.Header, p.query.Rules = parent.query.Header, parent.query.Rules
+		p.findings.inherited = &parent.query
+	}
+
+	name, observed := request.Model, ""
+	if i := slices.IndexFunc(s.Config.Aliases, func(a configs.Alias) bool { return a.Name == name }); i >= 0 && !call.Own {
+		alias := s.Config.Aliases[i]
+		name, p.baseline = alias.To, cmp.Or(alias.Model, p.baseline)
+		if alias.Model != nil && s.entries[alias.Model.ID] == alias.Model {
+			observed = alias.Model.ID
+		}
+	}
+	weights, isRouted := p.policy.Weights.Preset(name)
+	switch entry := s.entries[name]; {
+	case !isRouted && (entry == nil || entry.Kind != kind):
+		err := wire.Errorf(http.StatusNotFound, "model_not_found", "the model %.100q is not in the catalogue; %s", name, suggest.Fix(name, s.Models()))
+		err.Param = "model"
+		return nil, err
+	case call.Own:
+		p.route, p.query.Named = ledger.Own, name
+	case p.policy.Observe && (observed != "" || !isRouted):
+		p.route, p.query.Named = ledger.Observed, cmp.Or(observed, name)
+	case isRouted:
+		p.route = ledger.Routed
+	default:
+		p.route, p.query.Named = ledger.Named, name
+	}
+
+	var err error
+	if p.query.Weights, err = weights.With(request.Options.Weights); err != nil {
+		return nil, wire.Invalid("osr.weights", "is not valid: %v", err)
+	}
+	return p, nil
+}
+
+// decide applies the rules and ranks the entries that are left.
+func (p *plan) decide(learned *learn.State) error {
+	now := time.Now()
+	p.query.Features = learn.Read(p.request.Messages, p.request.Tools != "")
+	p.query.Cached = p.history.Cached
+	if p.request.InToolLoop() {
+		p.query.Pinned = p.history.Last.Entry
+	}
+	p.query.Ailing = func(e *catalogue.Entry) bool {
+		t := p.setup.targets[e.ID]
+		return t != nil && t.health.Ailing(now)
+	}
+	p.decision = p.setup.router.Route(&p.query, learned)
+
+	switch moved := p.query.Named != "" && p.decision.MovedBy != ""; {
+	case moved && p.route == ledger.Own:
+		p.decision.Ranked = nil
+	case moved:
+		p.route, p.alternative = ledger.Forced, p.setup.entries[p.query.Named]
+	case p.route == ledger.Observed:
+		unnamed := p.query
+		unnamed.Named = ""
+		p.alternative = p.setup.router.Route(&unnamed, learned).Entry()
+	}
+	if p.decision.Entry() == nil {
+		return p.noEntry()
+	}
+	return nil
+}
+
+// noEntry explains an empty ranking.
+func (p *plan) noEntry() error {
+	const mostListed = 8
+	var rules, reasons []string
+	tooLong := true
+	for _, excluded := range p.decision.Excluded {
+		if p.query.Named != "" && excluded.Entry == p.query.Named {
+			reasons = slices.Insert(reasons, 0, excluded.Entry+": "+excluded.Reason)
+		} else {
+			reasons = append(reasons, excluded.Entry+": "+excluded.Reason)
+		}
+		if name := fmt.Sprintf("%q", excluded.Rule); !excluded.Unable && !slices.Contains(rules, name) {
+			rules = append(rules, name)
+		}
+		tooLong = tooLong && excluded.Rule == "context_window"
+	}
+	why := strings.Join(reasons[:min(len(reasons), mostListed)], "; ")
+	switch {
+	case p.query.Named != "" && len(p.decision.Excluded) < p.setup.count(p.query.Kind):
+		return wire.Errorf(http.StatusForbidden, "rule_violation",
+			`the rule %q forbids %q for this request (%s); name another model, or "auto"`, p.decision.MovedBy, p.query.Named, why)
+	case len(rules) > 0:
+		return wire.Errorf(http.StatusForbidden, "rule_violation", "no entry satisfies %s (%s)", strings.Join(rules, " and "), why)
+	case len(reasons) == 0:
+		return wire.Errorf(http.StatusServiceUnavailable, "no_entry_available", "the catalogue has no entry of kind %s; add one", p.query.Kind)
+	case tooLong:
+		return &wire.Error{Status: http.StatusBadRequest, Code: "context_length_exceeded", Param: "messages",
+			Message: fmt.Sprintf("messages are too long for every entry (%s); shorten them or lower the output limit", why)}
+	}
+	return wire.Errorf(http.StatusBadRequest, "unsupported_request", "no entry can serve this request (%s)", why)
+}
+
+func (s *Setup) count(kind catalogue.Kind) int {
+	n := 0
+	for _, e := range s.entries {
+		if e.Kind == kind {
+			n++
+		}
+	}
+	return n
+}

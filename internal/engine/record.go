@@ -1,0 +1,137 @@
+package engine
+
+import (
+	"errors"
+	"net/http"
+	"time"
+
+	"osr/catalogue"
+	"osr/internal/wire"
+	"osr/ledger"
+)
+
+// A row keeps this much of a decision, so that it stays small however large the catalogue.
+const (
+	rankedKept   = 10
+	excludedKept = 100
+)
+
+// record writes the request's row, given how it ended.
+func (x *exchange) record(ending error) error {
+	row := &ledger.Request{
+		ID: x.receipt.RequestID, Time: x.began, Kind: x.query.Kind, Key: x.call.Key, Model: x.request.Model, Route: x.route,
+		Status: http.StatusOK, Stream: x.request.Stream, LatencyMS: milliseconds(time.Since(x.began)),
+		Detail: ledger.Detail{Attempts: []ledger.Attempt{}, Rules: []string{}, Findings: x.listFindings(), OutputLimit: x.receipt.OutputLimit},
+	}
+	if x.call.parent != nil {
+		row.Parent = x.call.parent.receipt.RequestID
+	}
+	if failure := (*wire.Error)(nil); errors.As(ending, &failure) {
+		row.Status, row.Error = failure.Status, failure.Code
+	}
+	x.explain(row)
+	x.account(row)
+	if x.setup.Config.Capture && ending == nil && !x.call.Own {
+		row.Messages = x.request.RawMessages(x.maskAll()) // The ledger never holds a value that the guard found.
+	}
+
+	outcomes, err := x.observations()
+	if err == nil && x.query.Features != nil {
+		row.Task = x.query.Features.Task()
+		row.Features, err = x.query.Features.MarshalBinary()
+	}
+	if err == nil && (len(x.tried) > 0 || x.ledger.Err() == nil) {
+		// While the ledger is down, only rows with money in them queue up for it.
+		err = x.ledger.Record(row, outcomes...)
+	}
+	if err != nil {
+		x.log.Error("the ledger cannot be written, so osr withholds this answer and starts no calls", "request", row.ID, "error", err)
+		return ledgerUnavailable()
+	}
+	x.receipt.Recorded, x.receipt.Cost, x.receipt.Baseline = true, row.Cost, row.Baseline
+	return nil
+}
+
+// explain copies the decision into the row.
+func (x *exchange) explain(row *ledger.Request) {
+	d := x.decision
+	if d == nil {
+		return
+	}
+	row.Rules, row.MovedBy = d.Rules, d.MovedBy
+	for _, c := range d.Ranked[:min(len(d.Ranked), rankedKept)] {
+		row.Ranked = append(row.Ranked, ledger.Score{
+			Entry: c.Entry.ID, Score: float32(c.Score),
+			Quality: float32(c.Parts.Quality), Cost: float32(c.Parts.Cost), Speed: float32(c.Parts.Speed), Safety: float32(c.Parts.Safety),
+		})
+	}
+	for _, e := range d.Excluded[:min(len(d.Excluded), excludedKept)] {
+		row.Excluded = append(row.Excluded, ledger.Exclusion{Entry: e.Entry, Rule: e.Rule})
+	}
+}
+
+// account fills in what the request cost and what it would have cost otherwise.
+func (x *exchange) account(row *ledger.Request) {
+	for _, a := range x.tried {
+		row.Attempts = append(row.Attempts, a.row())
+		row.Cost += a.cost
+		row.Estimated = row.Estimated || a.estimated
+	}
+	a := x.served
+	if row.Status == wire.StatusHungUp {
+		row.Estimated = true
+		if n := len(x.tried); a == nil && n > 0 && x.tried[n-1].estimated {
+			a = x.tried[n-1] // It was at work on the answer.
+		}
+	}
+	if a != nil {
+		row.Entry, row.Provider, row.Region, row.OnPrem = a.entry.ID, a.entry.Provider, a.entry.Region, a.entry.OnPrem
+		row.Usage, row.CompletionID, row.CutByLimit = a.usage, a.answer.ID, a.cutByLimit()
+	}
+
+	// An answer that the provider broke off is worth nothing. One that the
+	// client left would have been left on any other model too.
+	if a != nil && (row.Status == http.StatusOK || row.Status == wire.StatusHungUp) {
+		row.CeilingEntry, row.Ceiling = x.ceiling(a)
+		row.BaselineEntry, row.Baseline = row.CeilingEntry, row.Ceiling
+		if x.baseline != nil {
+			row.BaselineEntry, row.Baseline = x.baseline.ID, x.costOn(x.baseline, a)
+			row.Estimated = row.Estimated || x.isRouted() && !x.baseline.PriceKnown()
+		}
+		if x.alternative != nil {
+			row.AlternativeEntry, row.Alternative = x.alternative.ID, x.costOn(x.alternative, a)
+		}
+	}
+	switch {
+	case x.route == ledger.Own:
+		row.BaselineEntry, row.Baseline, row.CeilingEntry, row.Ceiling = "", 0, "", 0
+	case !x.isRouted():
+		// The client chose, so osr has saved it nothing.
+		row.BaselineEntry, row.Baseline = row.Entry, row.Cost
+	}
+}
+
+func (p *plan) isRouted() bool { return p.route == ledger.Routed || p.route == ledger.Trial }
+
+// ceiling returns the model on which the answer's tokens cost the most. A guessed price sets no ceiling.
+func (x *exchange) ceiling(a *attempt) (id string, most catalogue.Money) {
+	id, most = a.entry.ID, x.costOn(a.entry, a)
+	for i := range x.setup.Config.Entries {
+		if e := &x.setup.Config.Entries[i]; e.Kind == a.entry.Kind && e.PriceKnown() {
+			if cost := x.costOn(e, a); cost > most {
+				id, most = e.ID, cost
+			}
+		}
+	}
+	return id, most
+}
+
+// costOn prices an answer's tokens on a model that has served the whole conversation, and so has kept its prompt cache.
+func (x *exchange) costOn(e *catalogue.Entry, a *attempt) catalogue.Money {
+	if e.ID == a.entry.ID && x.history.Cached[e.ID] >= x.history.Cacheable {
+		return a.cost
+	}
+	usage := a.usage
+	usage.Cached = max(usage.Cached, x.history.Cacheable)
+	return e.Price.Cost(usage)
+}

@@ -1,0 +1,115 @@
+package engine
+
+import (
+	"errors"
+	"io"
+	"time"
+
+	"osr/internal/provider"
+	"osr/internal/sse"
+	"osr/internal/wire/chat"
+	"osr/ledger"
+)
+
+// longestPreamble bounds what a provider may send before any content.
+const longestPreamble = 1 << 20
+
+// relay takes in a provider's answer. A stream goes to the client as it comes, all but its closing events.
+func (x *exchange) relay(call *provider.Call, a *attempt) error {
+	if x.request.Stream && call.Streams() {
+		return x.relayStream(call, a)
+	}
+	body, err := call.ReadAll()
+	if err != nil {
+		return err
+	}
+	a.answer, a.body, err = chat.ReadAnswer(body, a.mask)
+	if err == nil && x.request.Stream {
+		err = errors.New("the provider did not stream its answer")
+	}
+	if err != nil {
+		return a.misread(err, false)
+	}
+	x.commit(a)
+	return nil
+}
+
+func (x *exchange) relayStream(call *provider.Call, a *attempt) error {
+	stream := x.request.NewStream(a.mask)
+	defer func() { a.answer = stream.Answer() }()
+	err := x.forward(call, stream, a)
+	switch {
+	case err == nil && stream.Whole():
+		call.Drain()
+	case err == nil:
+		return &provider.Failure{Cause: provider.Garbled, Detail: "the stream ended with no answer", Billable: true}
+	case stream.Whole():
+		// Only the usage and the closing event were lost.
+	case errors.Is(err, io.EOF):
+		return &provider.Failure{Cause: provider.Broken, Detail: "the stream broke off", Billable: true}
+	default:
+		return err
+	}
+	a.closing = stream.Close()
+	return nil
+}
+
+// forward passes events on until the provider's last. It holds back the
+// preamble, so that an error before any content can still fall back.
+func (x *exchange) forward(call *provider.Call, stream *chat.Stream, a *attempt) error {
+	var held []sse.Event
+	for size := 0; !stream.Ended(); {
+		event, err := call.Next()
+		if err != nil {
+			return err
+		}
+		event, forClient, err := stream.Next(event)
+		switch {
+		case err != nil:
+			return a.misread(err, stream.Begun())
+		case !forClient, event.Comment && !stream.Begun():
+			continue
+		case !stream.Begun():
+			if held, size = append(held, event), size+len(event.Data); size > longestPreamble {
+				return a.misread(errors.New("the stream has no content"), false)
+			}
+			continue
+		case x.served == nil:
+			a.firstToken = time.Since(a.began)
+			x.commit(a)
+			x.call.Stream.Begin(&x.receipt)
+		}
+
+		// A comment keeps the client's connection alive, but is no progress.
+		if !event.Comment {
+			call.Pause()
+		}
+		if err := x.call.Stream.Send(append(held, event)...); err != nil {
+			return &provider.Failure{Cause: provider.Abandoned, Detail: "the client hung up", Billable: true}
+		}
+		if held = held[:0]; !event.Comment {
+			call.Progress()
+		}
+	}
+	return nil
+}
+
+// commit settles that this attempt's answer is the client's.
+func (x *exchange) commit(a *attempt) {
+	x.served = a
+	x.receipt.Entry, x.receipt.OutputLimit = a.entry.ID, a.allowance.Output
+	if x.route == ledger.Forced {
+		x.receipt.MovedBy = x.decision.MovedBy
+	}
+}
+
+// misread says what it means that an answer under status 200 was not one.
+func (a *attempt) misread(err error, hadContent bool) *provider.Failure {
+	var reported *chat.ReportedError
+	if !errors.As(err, &reported) {
+		return &provider.Failure{Cause: provider.Garbled, Detail: err.Error(), Billable: true}
+	}
+	failure := a.target.endpoint.Classify(0, nil, reported.Body)
+	failure.Billable = hadContent
+	return failure
+}

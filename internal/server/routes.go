@@ -1,0 +1,86 @@
+package server
+
+import (
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/gin-gonic/gin"
+	"github.com/tidwall/gjson"
+
+	"osr/internal/engine"
+	"osr/internal/wire"
+)
+
+// A modelObject is an item of /v1/models.
+type modelObject struct {
+	ID      string `json:"id"`
+	Object  string `json:"object"`
+	Created int    `json:"created"`
+	OwnedBy string `json:"owned_by"`
+}
+
+func newModelObject(id string) modelObject {
+	return modelObject{ID: id, Object: "model", OwnedBy: "osr"}
+}
+
+func (s *Server) models(c *gin.Context, _ string) error {
+	var list []modelObject
+	for _, id := range s.engine.Models() {
+		list = append(list, newModelObject(id))
+	}
+	c.JSON(http.StatusOK, gin.H{"object": "list", "data": list})
+	return nil
+}
+
+func (s *Server) model(c *gin.Context, key string) error {
+	id := strings.TrimPrefix(c.Param("id"), "/")
+	if id == "" {
+		return s.models(c, key)
+	}
+	if !slices.Contains(s.engine.Models(), id) {
+		return wire.Errorf(http.StatusNotFound, "model_not_found", "the model %.100q is not in the catalogue; /v1/models lists those that are", id)
+	}
+	c.JSON(http.StatusOK, newModelObject(id))
+	return nil
+}
+
+func (s *Server) route(c *gin.Context, key string) error {
+	return s.answerJSON(c, func(body []byte) (any, error) {
+		return s.engine.Route(engine.Question{Row: body, Header: c.Request.Header, Key: key})
+	})
+}
+
+func (s *Server) guard(c *gin.Context, key string) error {
+	return s.answerJSON(c, func(body []byte) (any, error) { return s.engine.Guard(body, key) })
+}
+
+func (s *Server) feedback(c *gin.Context, key string) error {
+	return s.answerJSON(c, func(body []byte) (any, error) {
+		if err := wire.CheckObject(body); err != nil {
+			return nil, err
+		}
+		id, score := gjson.GetBytes(body, "request_id").Str, gjson.GetBytes(body, "score")
+		if id == "" {
+			return nil, wire.Invalid("request_id", "is required: the answer's X-OSR-Request-Id, or the completion's id")
+		}
+		if score.Type != gjson.Number {
+			return nil, wire.Invalid("score", "is required, as a number from 0 to 1")
+		}
+		id, err := s.engine.Feedback(c.Request.Context(), key, id, score.Num)
+		return gin.H{"request_id": id, "score": score.Num}, err
+	})
+}
+
+// answerJSON replies with what answer makes of the request's body.
+func (s *Server) answerJSON(c *gin.Context, answer func(body []byte) (any, error)) error {
+	body, err := s.readBody(c)
+	if err != nil {
+		return err
+	}
+	result, err := answer(body)
+	if err == nil {
+		c.JSON(http.StatusOK, result)
+	}
+	return err
+}

@@ -1,0 +1,122 @@
+// Package server is osr's HTTP interface: it reads requests for the engine and writes what that returns.
+package server
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"net/http"
+	"sync"
+	"time"
+
+	"github.com/gin-gonic/gin"
+
+	"osr/internal/engine"
+	"osr/internal/wire"
+)
+
+// drainTime is how long requests under way get to finish when the server stops.
+const drainTime = 25 * time.Second
+
+// keyring knows the clients' keys.
+type keyring interface {
+	Authenticate(ctx context.Context, secret string) (name string, err error)
+}
+
+// A Server is an http.Handler for all of osr's routes.
+type Server struct {
+	http.Handler
+	engine *engine.Engine
+	keys   keyring
+	log    *slog.Logger
+}
+
+// New returns the server for an engine.
+func New(e *engine.Engine, keys keyring, log *slog.Logger) *Server {
+	gin.SetMode(gin.ReleaseMode)
+	routes := gin.New()
+	routes.HandleMethodNotAllowed, routes.RedirectTrailingSlash = true, false
+	s := &Server{Handler: routes, engine: e, keys: keys, log: log}
+
+	routes.GET("/healthz", func(c *gin.Context) { c.String(http.StatusOK, "ok\n") })
+	routes.GET("/readyz", s.handle(s.ready))
+	routes.POST("/v1/chat/completions", s.api(s.chat))
+	routes.GET("/v1/models", s.api(s.models))
+	routes.GET("/v1/models/*id", s.api(s.model))
+	routes.POST("/v1/route", s.api(s.route))
+	routes.POST("/v1/guard", s.api(s.guard))
+	routes.POST("/v1/feedback", s.api(s.feedback))
+	routes.NoRoute(s.handle(func(c *gin.Context) error {
+		return wire.Errorf(http.StatusNotFound, "unknown_url",
+			"osr does not serve %.100q; a client's base URL ends in /v1, and chat is at /v1/chat/completions", c.Request.URL.Path)
+	}))
+	routes.NoMethod(s.handle(func(c *gin.Context) error {
+		return wire.Errorf(http.StatusMethodNotAllowed, "method_not_allowed", "this route takes %s", c.Writer.Header().Get("Allow"))
+	}))
+	return s
+}
+
+// Serve answers on the listener until ctx ends, and returns once every request has ended too.
+func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
+	var requests sync.RWMutex // Each request holds it for reading.
+	server := &http.Server{
+		Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			requests.RLock()
+			defer requests.RUnlock()
+			s.ServeHTTP(w, r)
+		}),
+		ReadHeaderTimeout: 30 * time.Second,
+		IdleTimeout:       2 * time.Minute,
+		ErrorLog:          slog.NewLogLogger(s.log.Handler(), slog.LevelWarn),
+	}
+	failed := make(chan error, 1)
+	go func() { failed <- server.Serve(listener) }()
+	var err error
+	select {
+	case err = <-failed:
+	case <-ctx.Done():
+	}
+
+	draining, cancel := context.WithTimeout(context.WithoutCancel(ctx), drainTime)
+	defer cancel()
+	if server.Shutdown(draining) != nil {
+		err = errors.Join(err, server.Close())
+	}
+	// Requests that were cut off still have their rows to write.
+	requests.Lock()
+	defer requests.Unlock()
+	return err
+}
+
+// handle turns a handler's error into a response in OpenAI's shape.
+func (s *Server) handle(handler func(*gin.Context) error) gin.HandlerFunc {
+	return func(c *gin.Context) {
+		err := handler(c)
+		if err == nil {
+			return
+		}
+		var failure *wire.Error
+		if !errors.As(err, &failure) {
+			s.log.Error("a request failed", "path", c.FullPath(), "error", err)
+			failure = wire.Errorf(http.StatusInternalServerError, "internal_error", "osr failed; its log has the cause")
+		}
+		if c.Writer.Written() {
+			failStream(c, failure)
+			return
+		}
+		if failure.RetryAfter > 0 {
+			c.Header("Retry-After", fmt.Sprint(int((failure.RetryAfter+time.Second-1)/time.Second)))
+		}
+		c.Data(failure.Status, "application/json", failure.JSON())
+	}
+}
+
+func (s *Server) ready(c *gin.Context) error {
+	err := s.engine.Ready()
+	if err == nil {
+		c.String(http.StatusOK, "ready\n")
+	}
+	return err
+}

@@ -1,0 +1,124 @@
+// Package ledger stores what osr did and what it cost: requests, the outcomes
+// that the router learns from, and keys. Several processes may share one ledger.
+package ledger
+
+import (
+	"context"
+	"database/sql"
+	"embed"
+	"errors"
+	"fmt"
+	"io/fs"
+	"net/url"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/pressly/goose/v3"
+	_ "modernc.org/sqlite" // The driver.
+)
+
+//go:embed migrations/*.sql
+var migrations embed.FS
+
+// ErrNotFound means that the ledger has no such request or key.
+var ErrNotFound = errors.New("not found")
+
+// A Ledger is an open ledger. It is safe for concurrent use.
+type Ledger struct {
+	db     *sql.DB
+	writer *writer
+}
+
+// Open opens the SQLite ledger at path, creating it or bringing it up to date as needed.
+func Open(ctx context.Context, path string) (*Ledger, error) {
+	db, err := connect(path)
+	if err != nil {
+		return nil, fmt.Errorf("open the ledger: %w", err)
+	}
+	if err := migrate(ctx, db); err != nil {
+		return nil, errors.Join(fmt.Errorf("open the ledger %s: %w", path, err), db.Close())
+	}
+	return &Ledger{db: db, writer: startWriter(db)}, nil
+}
+
+// Close writes what is waiting and closes the ledger.
+func (l *Ledger) Close() error { return errors.Join(l.writer.close(), l.db.Close()) }
+
+func connect(path string) (*sql.DB, error) {
+	path, err := filepath.Abs(path)
+	if err != nil {
+		return nil, err
+	}
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return nil, err
+	}
+	settings := url.Values{
+		"_pragma": {"busy_timeout(5000)", "journal_mode(WAL)", "synchronous(NORMAL)"},
+		"_txlock": {"immediate"}, // A writer then waits its turn, where upgrading a read lock would fail.
+	}
+	address := url.URL{Scheme: "file", Path: "/" + filepath.ToSlash(path), RawQuery: settings.Encode()}
+	if filepath.VolumeName(path) == "" {
+		address.Path = path
+	}
+	db, err := sql.Open("sqlite", address.String())
+	if err != nil {
+		return nil, err
+	}
+	db.SetMaxOpenConns(8)
+	db.SetMaxIdleConns(8)
+	return db, nil
+}
+
+func migrate(ctx context.Context, db *sql.DB) error {
+	files, err := fs.Sub(migrations, "migrations")
+	if err != nil {
+		return err
+	}
+	steps, err := goose.NewProvider(goose.DialectSQLite3, db, files, goose.WithDisableGlobalRegistry(true))
+	if err != nil {
+		return err
+	}
+	// Two processes may find the same ledger out of date. The loser finds the work done next time.
+	for tries := 0; ; tries++ {
+		if _, err = steps.Up(ctx); err == nil {
+			break
+		}
+		if tries == 4 {
+			return fmt.Errorf("%w; if the file is damaged, move it aside or restore a backup", err)
+		}
+		time.Sleep(50 * time.Millisecond)
+	}
+	current, known, err := steps.GetVersions(ctx)
+	if err == nil && current > known {
+		return fmt.Errorf("it has format %d, and this osr knows formats up to %d; upgrade osr", current, known)
+	}
+	return err
+}
+
+// microTime stores a time as microseconds since 1970, and the zero time as NULL.
+type microTime struct{ *time.Time }
+
+func (t microTime) Scan(value any) error {
+	var micros sql.NullInt64
+	err := micros.Scan(value)
+	if *t.Time = (time.Time{}); micros.Valid {
+		*t.Time = time.UnixMicro(micros.Int64).UTC()
+	}
+	return err
+}
+
+// query runs a query and hands each row to scan, until that fails.
+func (l *Ledger) query(ctx context.Context, scan func(*sql.Rows) error, statement string, args ...any) error {
+	rows, err := l.db.QueryContext(ctx, statement, args...)
+	if err != nil {
+		return fmt.Errorf("read the ledger: %w", err)
+	}
+	defer rows.Close()
+	for rows.Next() {
+		if err := scan(rows); err != nil {
+			return err
+		}
+	}
+	return rows.Err()
+}

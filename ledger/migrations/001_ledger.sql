@@ -1,0 +1,68 @@
+-- +goose Up
+
+-- Times are microseconds since 1970 and money is nanodollars.
+CREATE TABLE requests (
+    seq                INTEGER PRIMARY KEY,
+    id                 TEXT NOT NULL UNIQUE,
+    time               INTEGER NOT NULL,
+    parent             TEXT NOT NULL,
+    kind               TEXT NOT NULL,
+    key_name           TEXT NOT NULL,
+    model              TEXT NOT NULL,
+    route              TEXT NOT NULL,
+    moved_by           TEXT NOT NULL,
+    task               TEXT NOT NULL,
+    entry              TEXT NOT NULL,
+    provider           TEXT NOT NULL,
+    region             TEXT NOT NULL,
+    on_prem            INTEGER NOT NULL,
+    status             INTEGER NOT NULL,
+    error              TEXT NOT NULL,
+    stream             INTEGER NOT NULL,
+    completion_id      TEXT NOT NULL,
+    input_tokens       INTEGER NOT NULL,
+    cached_tokens      INTEGER NOT NULL,
+    cache_write_tokens INTEGER NOT NULL,
+    output_tokens      INTEGER NOT NULL,
+    cost               INTEGER NOT NULL,
+    baseline           INTEGER NOT NULL,
+    baseline_entry     TEXT NOT NULL,
+    ceiling            INTEGER NOT NULL,
+    ceiling_entry      TEXT NOT NULL,
+    alternative        INTEGER NOT NULL,
+    alternative_entry  TEXT NOT NULL,
+    estimated          INTEGER NOT NULL,
+    latency_ms         REAL NOT NULL,
+    detail             TEXT NOT NULL, -- JSON: attempts, rules, findings, ranking, exclusions.
+    features           BLOB,
+    messages           TEXT NOT NULL  -- Empty unless capture is on.
+);
+CREATE INDEX requests_time ON requests (time);
+CREATE INDEX requests_completion ON requests (completion_id) WHERE completion_id <> '';
+
+-- The log from which all that the router has learned derives.
+CREATE TABLE outcomes (
+    seq        INTEGER PRIMARY KEY AUTOINCREMENT,
+    time       INTEGER NOT NULL,
+    type       TEXT NOT NULL,
+    request_id TEXT NOT NULL,
+    source     TEXT NOT NULL,
+    score      REAL,
+    data       BLOB
+);
+CREATE INDEX outcomes_grades ON outcomes (request_id) WHERE type = 'grade';
+
+-- The learned state as of one position in the log, which spares replaying it all.
+CREATE TABLE checkpoint (
+    id       INTEGER PRIMARY KEY CHECK (id = 1),
+    position INTEGER NOT NULL,
+    data     BLOB NOT NULL
+);
+
+CREATE TABLE keys (
+    hash    BLOB PRIMARY KEY,
+    name    TEXT NOT NULL,
+    created INTEGER NOT NULL,
+    revoked INTEGER
+);
+CREATE UNIQUE INDEX keys_name ON keys (name) WHERE revoked IS NULL;
