@@ -1,0 +1,49 @@
+package main
+
+import (
+	"github.com/spf13/cobra"
+
+	"osr/internal/learning"
+)
+
+func (a *app) trainCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "train FILE",
+		Short: "Learn from a file of labelled prompts",
+		Long: `Learn from a file of labelled prompts, on top of what data_dir has learned. A file
+with a bad row teaches nothing. A running gateway takes up the result within a second.
+
+An outcomes row teaches the score and length of each entry's answer. An expect row
+teaches that the listed entries are good for the prompt, and that permitted entries
+which cost no more are not. It teaches nothing about dearer ones.`,
+		Args: cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			ctx := cmd.Context()
+			if _, err := a.format("text", "json"); err != nil {
+				return err
+			}
+			setup, err := a.setup(ctx)
+			if err != nil {
+				return err
+			}
+			data, err := readDataset(cmd, args[0], setup)
+			if err != nil {
+				return err
+			}
+			lessons, rows, err := data.Lessons(ctx, offline{setup})
+			if err != nil {
+				return err
+			}
+			if err := withLearner(ctx, setup.Config, func(l *learning.Learner) error { return l.Train(ctx, lessons) }); err != nil {
+				return err
+			}
+			skipped := data.Len() - rows
+			return a.show(cmd, map[string]int{"rows": rows, "grades": len(lessons), "skipped": skipped}, func(p page) {
+				p.line("Learned %s from %s.", counted(len(lessons), "grade", "grades"), counted(rows, "row", "rows"))
+				if skipped > 0 {
+					p.line("Skipped %s that the guard blocks or whose labels grade no entry.", counted(skipped, "row", "rows"))
+				}
+			})
+		},
+	}
+}

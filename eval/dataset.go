@@ -1,0 +1,184 @@
+package eval
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/agnivade/levenshtein"
+	"github.com/tidwall/gjson"
+
+	"osr/catalogue"
+	"osr/internal/lines"
+	"osr/internal/suggest"
+	"osr/internal/wire"
+)
+
+// A Dataset is a file of labelled rows, checked against a catalogue.
+type Dataset struct {
+	name    string
+	rows    []*row
+	entries map[string]*catalogue.Entry
+	ids     []string // In the catalogue's order, which settles ties.
+}
+
+// A row is one line of a data set: a request or a text for the guard, and its labels.
+type row struct {
+	line int
+	raw  []byte
+
+	tags   []string
+	key    string
+	header http.Header
+
+	expect   []string // nil if the row does not say, and empty if nothing should be chosen.
+	never    []string
+	outcomes map[string]outcome
+
+	injection, pii *bool
+	spans          []Span
+}
+
+// An outcome is what one entry really did with a row's prompt.
+type outcome struct {
+	Score *float64 `json:"score"`
+	catalogue.Usage
+}
+
+func (r *row) forGuard() bool { return r.injection != nil || r.pii != nil || r.spans != nil }
+
+// Read reads a data set in JSON Lines. Errors begin with name and the line.
+func Read(name string, file io.Reader, entries []catalogue.Entry) (*Dataset, error) {
+	d := &Dataset{name: name, entries: map[string]*catalogue.Entry{}}
+	for i := range entries {
+		d.entries[entries[i].ID] = &entries[i]
+		d.ids = append(d.ids, entries[i].ID)
+	}
+	err := lines.Read(name, file, func(number int, line []byte) error {
+		r := &row{line: number, raw: line, header: http.Header{}}
+		d.rows = append(d.rows, r)
+		if err := r.decode(); err != nil {
+			return err
+		}
+		if r.forGuard() {
+			return r.checkGuardLabels()
+		}
+		return d.checkRouteLabels(r)
+	})
+	if err != nil {
+		return nil, err
+	}
+	if len(d.rows) == 0 {
+		return nil, fmt.Errorf(`%s has no rows; write one a line, such as {"prompt": "Say hello", "expect": ["ENTRY"]}`, name)
+	}
+	return d, nil
+}
+
+// Len returns the number of rows.
+func (d *Dataset) Len() int { return len(d.rows) }
+
+// at places an error on a row's line.
+func (d *Dataset) at(r *row, err error) error { return fmt.Errorf("%s:%d: %w", d.name, r.line, err) }
+
+func (r *row) decode() error {
+	if err := wire.CheckObject(r.raw); err != nil {
+		return err
+	}
+	var headers map[string]string
+	fields := map[string]struct {
+		into  any
+		shape string
+	}{
+		"tags":      {&r.tags, "a list of strings"},
+		"key":       {&r.key, "the name of a key"},
+		"headers":   {&headers, `an object of strings, such as {"X-Team": "legal"}`},
+		"expect":    {&r.expect, `a list of ids, such as ["small"]`},
+		"never":     {&r.never, `a list of ids, such as ["cloud"]`},
+		"outcomes":  {&r.outcomes, `an object such as {"small": {"score": 1, "input_tokens": 20, "output_tokens": 90}}`},
+		"injection": {&r.injection, "true or false"},
+		"pii":       {&r.pii, "true or false"},
+		"spans":     {&r.spans, `a list such as [{"start": 0, "end": 9, "type": "PERSON"}]`},
+	}
+	var err error
+	gjson.ParseBytes(r.raw).ForEach(func(name, value gjson.Result) bool {
+		if field, known := fields[name.Str]; !known {
+			err = misspelt(name.Str)
+		} else if json.Unmarshal([]byte(value.Raw), field.into) != nil {
+			err = fmt.Errorf("%s must be %s", name.Str, field.shape)
+		}
+		return err == nil
+	})
+	for _, name := range slices.Sorted(maps.Keys(headers)) {
+		r.header.Add(name, headers[name])
+	}
+	return err
+}
+
+// misspelt refuses a field that is one slip away from an assertion or from what
+// rules match on, since ignoring it would pass the row. Other fields are the user's own.
+func misspelt(name string) error {
+	for _, meant := range []string{"never", "expect", "outcomes", "key", "headers", "injection", "spans"} {
+		if levenshtein.ComputeDistance(strings.ToLower(name), meant) <= 1 {
+			return fmt.Errorf("unknown field %q; did you mean %q?", name, meant)
+		}
+	}
+	return nil
+}
+
+func (d *Dataset) checkRouteLabels(r *row) error {
+	switch {
+	case r.expect == nil && r.outcomes == nil && len(r.never) == 0:
+		return errors.New("the row has no label; give it expect, outcomes or never, or for the guard injection, pii or spans")
+	case r.expect != nil && r.outcomes != nil:
+		return errors.New("the row has both expect and outcomes; keep one")
+	case r.outcomes != nil && len(r.outcomes) == 0:
+		return errors.New("outcomes is empty; give it at least one entry")
+	}
+	scored := slices.Sorted(maps.Keys(r.outcomes))
+	kind := catalogue.Model
+	if given := gjson.GetBytes(r.raw, "kind"); given.Str != "" {
+		kind = catalogue.Kind(given.Str)
+	}
+	for _, id := range slices.Concat(r.expect, r.never, scored) {
+		switch entry := d.entries[id]; {
+		case entry == nil:
+			return fmt.Errorf("unknown entry %q; %s", id, suggest.Fix(id, d.ids))
+		case entry.Kind != kind:
+			return fmt.Errorf(`the row asks for kind %q, and %q is of another; add "kind": %q`, kind, id, entry.Kind)
+		case slices.Contains(r.expect, id) && slices.Contains(r.never, id):
+			return fmt.Errorf("%q is in both expect and never; keep one", id)
+		}
+	}
+	for _, id := range scored {
+		switch o := r.outcomes[id]; {
+		case o.Score == nil || *o.Score < 0 || *o.Score > 1:
+			return fmt.Errorf("the outcome of %q needs a score from 0 to 1", id)
+		case min(o.Input, o.Cached, o.CacheWrite, o.Output) < 0:
+			return fmt.Errorf("the outcome of %q has a negative count of tokens", id)
+		}
+	}
+	return nil
+}
+
+func (r *row) checkGuardLabels() error {
+	text := gjson.GetBytes(r.raw, "text")
+	switch {
+	case r.expect != nil || r.outcomes != nil || r.never != nil:
+		return errors.New("the row has labels for both the router and the guard; make it two rows")
+	case text.Type != gjson.String:
+		return errors.New("a row for the guard needs a text, as a string")
+	case r.pii != nil && r.spans != nil:
+		return errors.New("the row has both pii and spans; keep one")
+	}
+	for _, span := range r.spans {
+		if span.Start < 0 || span.End <= span.Start || span.End > len(text.Str) {
+			return fmt.Errorf("the span from %d to %d is not within the text's %d bytes; count UTF-8 bytes from 0", span.Start, span.End, len(text.Str))
+		}
+	}
+	return nil
+}

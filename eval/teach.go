@@ -1,0 +1,90 @@
+package eval
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"osr/catalogue"
+	"osr/router"
+	"osr/router/learn"
+)
+
+const (
+	// mostRivals bounds the entries that one expect row marks as bad, so that a catalogue of a thousand tools stays cheap to teach.
+	mostRivals = 10
+	// usualOutput is the length of answer, in tokens, at which list prices are compared.
+	usualOutput = 500
+)
+
+// Lessons returns what the rows teach, and how many of them teach anything.
+// It returns all or nothing, so that a bad row cannot leave a file half learned.
+func (d *Dataset) Lessons(ctx context.Context, gateway Gateway) (lessons []learn.Outcome, rows int, err error) {
+	blank := learn.NewState()
+	for _, r := range d.rows {
+		if err := ctx.Err(); err != nil {
+			return nil, 0, err
+		}
+		if r.forGuard() {
+			continue
+		}
+		routing, err := gateway.Route(Query{r.raw, r.key, r.header}, blank)
+		if err != nil {
+			return nil, 0, d.at(r, err)
+		}
+		if taught := d.teach(r, routing); len(taught) > 0 {
+			lessons, rows = append(lessons, taught...), rows+1
+		}
+	}
+	if rows == 0 {
+		return nil, 0, fmt.Errorf("%s teaches nothing; give it rows with outcomes or expect that the guard does not block", d.name)
+	}
+	return lessons, rows, nil
+}
+
+func (d *Dataset) teach(r *row, routing Routing) []learn.Outcome {
+	if routing.Features == nil {
+		return nil
+	}
+	var lessons []learn.Outcome
+	rivals := d.rivals(r, routing)
+	for _, id := range d.ids {
+		lesson := learn.Outcome{Features: routing.Features, Graded: true}
+		if o, ok := r.outcomes[id]; ok {
+			lesson.Score, lesson.Observed, lesson.OutputTokens = *o.Score, true, o.Output
+		} else if slices.Contains(r.expect, id) {
+			lesson.Score = 1
+		} else if !slices.Contains(rivals, id) {
+			continue
+		}
+		lesson.Prior = router.Prior(d.entries[id])
+		lessons = append(lessons, lesson)
+	}
+	return lessons
+}
+
+// rivals returns the entries that an expect row shows to be bad for its prompt:
+// those that were permitted and cost no more than a listed one, yet are not
+// listed. A dearer entry may have been left out for its price alone.
+func (d *Dataset) rivals(r *row, routing Routing) []string {
+	if r.expect == nil {
+		return nil
+	}
+	usage := catalogue.Usage{Input: routing.InputTokens, Output: usualOutput}
+	var dearest catalogue.Money
+	for _, id := range r.expect {
+		dearest = max(dearest, d.entries[id].Price.Cost(usage))
+	}
+	var rivals []string
+	for _, c := range routing.Decision.Ranked {
+		bad := !slices.Contains(r.expect, c.Entry.ID) && c.Entry.Price.Cost(usage) <= dearest
+		if len(r.expect) == 0 {
+			// No tool may fit a prompt, but only a rule leaves it without a model.
+			bad = c.Entry.Kind != catalogue.Model
+		}
+		if bad && len(rivals) < mostRivals {
+			rivals = append(rivals, c.Entry.ID)
+		}
+	}
+	return rivals
+}
