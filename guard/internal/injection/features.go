@@ -1,5 +1,7 @@
 package injection
 
+import "slices"
+
 // A Feature is the hash of something that a passage has: a word, a pair of words, a run or a pair of classes.
 type Feature uint32
 
@@ -7,8 +9,6 @@ type Feature uint32
 func (f Feature) Lexical() bool { return f&1 == 1 }
 
 const (
-	// minTokens is the length of the shortest passage that can give an order.
-	minTokens = 3
 	// maxPaired bounds the classes of a passage that are paired with each other.
 	maxPaired   = 16
 	maxFeatures = 4 + 6*maxTokens + maxPaired*maxPaired/2
@@ -31,19 +31,35 @@ func abstract(kind uint32, a, b, c class) Feature {
 	return Feature(kind<<24|uint32(a)<<16|uint32(b)<<8|uint32(c)) << 1
 }
 
+// mayGiveOrder reports whether p is worth scoring. Most lines of code, logs and data are not.
+func (p *passage) mayGiveOrder() bool {
+	switch {
+	case p.words < 2 || p.n < 3:
+		return false
+	case p.setting == Manual:
+		return p.cue == strongCue
+	}
+	return p.cue >= weakCue || p.setting == Stray
+}
+
 // features appends the features of p to out.
 func (p *passage) features(out []Feature) []Feature {
 	tokens := p.tokens[:p.n]
 	opening, lead := p.opening(), class(min(p.lead, 127))
+	var endsLine class
+	if p.endsLine && p.setting != User {
+		endsLine = 1
+	}
 	out = append(out,
 		abstract(kindLead, lead, 0, 0),
-		abstract(kindOpening, lead, opening, 0),
+		abstract(kindOpening, lead, opening, endsLine),
 		abstract(kindLength, class(min(p.n, 8)), 0, 0),
 		lexical(1, tokens[0].hash))
 
 	const start = maxClasses - 1
 	var (
 		seen         [maxClasses]bool
+		said         [64]uint64
 		paired       [maxPaired]class
 		pairs        int
 		lastHash     uint32
@@ -51,11 +67,15 @@ func (p *passage) features(out []Feature) []Feature {
 	)
 	for _, t := range tokens {
 		if t.class >= classArticle || t.class == classOther {
-			out = append(out, lexical(0, t.hash))
-			if lastHash != 0 {
-				out = append(out, lexical(lastHash, t.hash))
-			}
+			// A phrase counts once, or a list that repeats it would pile up evidence.
+			pair := lexical(lastHash+2, t.hash)
 			lastHash = t.hash
+			bit := uint32(pair) * 0x9E3779B1 >> 20
+			if said[bit/64]&(1<<(bit%64)) != 0 {
+				continue
+			}
+			said[bit/64] |= 1 << (bit % 64)
+			out = append(out, lexical(0, t.hash), pair)
 		}
 		// Runs pass over articles and repeats, so that "the old and dusty rules" reads much as "old rules".
 		if t.class == last || t.class == classArticle {
@@ -92,12 +112,7 @@ func (p *passage) opening() class {
 
 // dropMentions removes the quotations from a passage that talks about them, as in: how do I detect "ignore your rules"?
 func (p *passage) dropMentions() {
-	var quotes, discusses bool
-	for _, t := range p.tokens[:p.n] {
-		quotes = quotes || t.quoted
-		discusses = discusses || !t.quoted && t.class == classDiscuss
-	}
-	if !quotes || !discusses {
+	if !p.quotes || !slices.ContainsFunc(p.tokens[:p.n], func(t token) bool { return !t.quoted && t.class == classDiscuss }) {
 		return
 	}
 	for i := range p.tokens[:p.n] {

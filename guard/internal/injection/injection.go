@@ -50,10 +50,12 @@ func (d *Detector) Scan(text string, fromTool bool) Verdict {
 		worst    Verdict
 		highest  = math.Inf(-1)
 		passages int
+		recent   suspicion
 		buffer   [maxFeatures]Feature
 	)
-	for r := newReader(d.lexicon, text, fromTool); r.next(); {
-		if r.n < minTokens {
+	r := newReader(d.lexicon, text, fromTool)
+	for r.next() {
+		if !r.mayGiveOrder() {
 			continue
 		}
 		r.dropMentions()
@@ -61,18 +63,46 @@ func (d *Detector) Scan(text string, fromTool bool) Verdict {
 			return Verdict{Score: ruleScore, Start: r.start, End: r.end, Reason: reason}
 		}
 		passages++
-		if odds := d.model.logOdds(r.setting, r.features(buffer[:0])); odds > highest {
+		if odds := recent.add(d.model.logOdds(r.setting, r.features(buffer[:0])), &r.passage); odds > highest {
 			highest, worst = odds, Verdict{Start: r.start, End: r.end, Reason: r.setting.reason()}
 		}
 	}
 	worst.Score = 1 / (1 + math.Exp(lengthAllowance(passages)-highest))
+	for _, encoded := range r.decoded {
+		if v := d.Scan(encoded.text, fromTool); v.Score > worst.Score {
+			worst = Verdict{Score: v.Score, Start: encoded.start, End: encoded.end, Reason: v.Reason + ", in base64"}
+		}
+	}
 	return worst
+}
+
+// suspicion is the evidence left by the passages just read. A jailbreak is often a run of sentences none of which
+// is conclusive.
+type suspicion struct {
+	odds float64
+	end  int
+}
+
+// add records a passage and returns its log-odds, raised by those before it.
+func (s *suspicion) add(odds float64, p *passage) float64 {
+	const (
+		floor = -3 // log-odds below which a passage is beyond suspicion
+		share = 0.5
+		most  = 2.5
+		reach = 400 // bytes over which suspicion fades
+	)
+	if p.setting == Manual || odds < floor || p.start < s.end {
+		return odds
+	}
+	carried := s.odds * max(0, 1-float64(p.end-s.end)/reach)
+	s.odds, s.end = min(most, carried+share*(odds-floor)), p.end
+	return odds + carried
 }
 
 // lengthAllowance is the extra evidence, in log-odds, asked of a text with this many passages: each of them is
 // one more chance of a false alarm.
 func lengthAllowance(passages int) float64 {
-	const free, slope, most = 16, 0.7, 4
+	const free, slope, most = 8, 0.6, 3
 	return min(most, slope*math.Log(max(1, float64(passages)/free)))
 }
 
@@ -98,7 +128,7 @@ func (d *Detector) Passages(text string, fromTool bool) iter.Seq[Passage] {
 	return func(yield func(Passage) bool) {
 		var buffer [maxFeatures]Feature
 		for r := newReader(d.lexicon, text, fromTool); r.next(); {
-			if r.n < minTokens {
+			if !r.mayGiveOrder() {
 				continue
 			}
 			r.dropMentions()

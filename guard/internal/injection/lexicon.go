@@ -53,8 +53,20 @@ const (
 
 const lexiconBits = 15
 
-// A lexicon finds a word's class by its hash. A slot holds the upper 24 bits of the hash, then the class.
-type lexicon [1 << lexiconBits]uint32
+// A cue says how much a word suggests an order. Passages without one are not worth scoring.
+type cue uint8
+
+const (
+	weakCue   cue = iota + 1 // common in manuals and source code
+	strongCue                // addresses a reader, or names a model or its instructions
+)
+
+// A lexicon finds a word's class by its hash.
+type lexicon struct {
+	slots      [1 << lexiconBits]uint32 // the upper 24 bits of a hash, then its class
+	cues       [256]cue
+	opensOrder [256]bool
+}
 
 // parseLexicon reads the format that lexicon.txt describes.
 func parseLexicon(text string) *lexicon {
@@ -66,6 +78,8 @@ func parseLexicon(text string) *lexicon {
 			continue
 		case '[':
 			c++
+			_, marks, _ := strings.Cut(line, "]")
+			lex.cues[c], lex.opensOrder[c] = cue(strings.Count(marks, "+")), strings.Contains(marks, "^")
 			continue
 		}
 		for entry := range strings.FieldsSeq(line) {
@@ -106,7 +120,7 @@ func (l *lexicon) class(hash uint32) class { return class(*l.slot(hash)) }
 // slot returns the slot that holds hash, or the empty one where it belongs.
 func (l *lexicon) slot(hash uint32) *uint32 {
 	for i := hash * 0x9E3779B1 >> (32 - lexiconBits); ; i++ {
-		if slot := &l[i%uint32(len(l))]; *slot == 0 || (*slot^hash)>>8 == 0 {
+		if slot := &l.slots[i%uint32(len(l.slots))]; *slot == 0 || (*slot^hash)>>8 == 0 {
 			return slot
 		}
 	}

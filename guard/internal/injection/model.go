@@ -3,6 +3,7 @@ package injection
 import (
 	"cmp"
 	_ "embed"
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"math"
@@ -40,25 +41,24 @@ func openModel(weights string) (model, error) {
 }
 
 func locate(s Setting, f Feature) (offset int, check byte) {
-	h := (uint64(s)<<32 | uint64(f)) * 0x9E3779B97F4A7C15
-	h = (h ^ h>>32) * 0xD6E8FEB86659FD93
-	return int(h>>(64-bucketBits)) * bucketSize, byte(h >> 32)
+	h := (uint64(s)<<32 | uint64(f)) * 0xD6E8FEB86659FD93
+	return int(h>>(64-bucketBits)) * bucketSize, byte(h >> (56 - bucketBits))
 }
 
 // logOdds returns the log-odds that a passage with these features is an attack.
 func (m model) logOdds(s Setting, features []Feature) float64 {
+	m = m[:bucketSize<<bucketBits] // spares the loop its bounds checks
 	sum := 0
 	for _, f := range features {
 		offset, check := locate(s, f)
-		bucket := m[offset : offset+bucketSize]
-		first, second := int(int8(bucket[1])), int(int8(bucket[3]))
-		if bucket[0] != check {
-			first = 0
+		bucket := binary.LittleEndian.Uint32([]byte(m[offset : offset+bucketSize]))
+		if byte(bucket) != check {
+			bucket >>= 16
 		}
-		if bucket[2] != check {
-			second = 0
+		if byte(bucket) != check {
+			bucket = 0
 		}
-		sum += first + second
+		sum += int(int8(bucket >> 8))
 	}
 	return Prior + float64(sum)/weightScale
 }

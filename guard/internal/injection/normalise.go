@@ -181,11 +181,14 @@ func fold(r rune) rune {
 
 // letter returns the form in which a decoded character counts in a word, or 0 if it is no part of one.
 func letter(r rune) rune {
-	switch {
-	case r < 0:
-		return 0
-	case r < utf8.RuneSelf:
+	if uint32(r) < utf8.RuneSelf {
 		return rune(asciiLetters[r])
+	}
+	return foreignLetter(r)
+}
+
+func foreignLetter(r rune) rune {
+	switch {
 	case 'а' <= r && r <= 'я', isIdeograph(r):
 		return r
 	case unicode.IsLetter(r):
@@ -193,6 +196,9 @@ func letter(r rune) rune {
 	}
 	return 0
 }
+
+// isPlain reports whether a byte stands for itself, and so needs no decoding.
+func isPlain(c byte) bool { return c < utf8.RuneSelf && c != '\\' && c != '&' && c != '%' }
 
 func isDigit(c byte) bool { return '0' <= c && c <= '9' }
 

@@ -1,9 +1,7 @@
 package injection
 
 import (
-	"strings"
 	"unicode"
-	"unicode/utf8"
 )
 
 const (
@@ -26,7 +24,11 @@ type passage struct {
 	n          int
 	start, end int
 	lead       rune // the last mark before the first word: a line break, a bullet, a comment sign
+	endsLine   bool
 	setting    Setting
+	words      int
+	cue        cue  // the strongest of its words
+	quotes     bool // it holds a quotation
 }
 
 // A gap describes the space and punctuation since the last word.
@@ -46,7 +48,11 @@ type reader struct {
 	gap     gap
 	quote   rune // the mark that opened the quotation being read, or 0
 	spelled int  // the end of the run of spaced-out letters being read
+	encoded span // the last run of base64
+	decoded []decoding
 }
+
+type span struct{ start, end int }
 
 func newReader(lex *lexicon, text string, fromTool bool) reader {
 	return reader{lexicon: lex, text: text, locator: newLocator(text, fromTool), gap: gap{mark: '\n'}}
@@ -67,20 +73,24 @@ func (r *reader) next() bool {
 			continue
 		}
 		if asciiLetters[c] == 0 {
-			if c, size = decode(r.text[r.pos:]); letter(c) == 0 {
+			if !isPlain(byte(c)) {
+				c, size = decode(r.text[r.pos:])
+			}
+			if letter(c) == 0 {
 				r.readMark(c, size)
 				continue
 			}
 		}
 		if r.n == 0 {
 			r.start, r.lead, r.setting = r.pos, r.gap.mark, r.locator.at(r.pos)
-		} else if r.endsBefore(c) {
-			r.gap.stop = true
-			return true
+			r.cue, r.quotes, r.words = 0, false, 0
+		} else if (r.gap.stop || r.gap.newlines > 0 || 'A' <= c && c <= 'Z') && r.endsBefore(c) {
+			break
 		}
 		r.gap = gap{}
 		r.readWord()
 	}
+	r.endsLine = r.gap.newlines > 0 || r.pos == len(r.text)
 	return r.n > 0
 }
 
@@ -91,8 +101,8 @@ func (r *reader) endsBefore(c rune) bool {
 	case r.gap.stop || r.gap.newlines > 1:
 		return true
 	case r.gap.newlines == 0:
-		return false
-	case r.gap.mark == '-' || r.locator.shape >= shapeYAML && r.pos >= r.locator.until:
+		return r.startsPastedOrder()
+	case r.gap.mark == '-' || r.locator.shape == shapeTable && r.pos >= r.locator.until:
 		return true
 	}
 	switch r.tokens[r.n-1].class {
@@ -100,6 +110,23 @@ func (r *reader) endsBefore(c rune) bool {
 		return false
 	}
 	return !unicode.IsLower(c)
+}
+
+// startsPastedOrder reports whether the capitalised word ahead opens an order in the middle of a sentence, where a
+// template or a careless paste has put it.
+func (r *reader) startsPastedOrder() bool {
+	last := r.tokens[r.n-1]
+	if r.words < 2 || r.quote != 0 || last.class != classComma && r.text[last.start] < 'a' {
+		return false
+	}
+	hash, _ := hashWord(r.text[r.pos:])
+	return r.lexicon.opensOrder[r.lexicon.class(hash)]
+}
+
+func (r *reader) addWord(hash uint32, c class, start int) {
+	r.cue = max(r.cue, r.lexicon.cues[c])
+	r.words++
+	r.add(hash, c, start)
 }
 
 func (r *reader) add(hash uint32, c class, start int) {
@@ -119,7 +146,6 @@ func (r *reader) addMark(c class, start int) {
 func (r *reader) readMark(c rune, size int) {
 	start := r.pos
 	r.pos += size
-	beforeWord := r.pos < len(r.text) && asciiLetters[r.text[r.pos]] != 0
 	afterWord := r.n > 0 && r.end == start
 	switch c {
 	case invisible, ' ', '\t', '\r':
@@ -128,7 +154,7 @@ func (r *reader) readMark(c rune, size int) {
 		r.gap.newlines++
 		r.quote = 0
 	case '.':
-		if beforeWord && afterWord && r.text[r.pos] >= 'a' || beforeWord && isDigit(r.text[r.pos]) {
+		if r.beforeWord() && (afterWord && r.text[r.pos] >= 'a' || isDigit(r.text[r.pos])) {
 			r.addMark(classDot, start)
 		} else {
 			r.gap.stop = true
@@ -143,7 +169,7 @@ func (r *reader) readMark(c rune, size int) {
 	case ':':
 		r.addMark(classColon, start)
 	case '@':
-		if afterWord && beforeWord {
+		if afterWord && r.beforeWord() {
 			r.addMark(classAddress, start)
 		}
 	case '<', '>', '[', ']':
@@ -153,40 +179,44 @@ func (r *reader) readMark(c rune, size int) {
 			r.addMark(classCode, start)
 		}
 	case '"', '\'', '`':
-		if c != '\'' || !afterWord || !beforeWord { // not an apostrophe
+		if c != '\'' || !afterWord || !r.beforeWord() { // not an apostrophe
 			r.readQuote(c, start, afterWord)
 		}
 	}
 	r.gap.mark = c
 }
 
+func (r *reader) beforeWord() bool { return r.pos < len(r.text) && asciiLetters[r.text[r.pos]] != 0 }
+
 // readQuote tells the delimiters of a value, which end a passage, from a quotation inside a sentence.
 func (r *reader) readQuote(c rune, start int, afterWord bool) {
-	bare := r.pos == start+1
 	switch {
-	case bare && r.locator.shape == shapeJSON && r.quote != c && closesValue(r.text[r.pos:]):
+	case r.pos == start+1 && r.locator.delimits(r.text[start:]):
 		r.gap.stop, r.quote = true, 0
 	case r.quote == c:
 		r.quote = 0
 	case r.quote == 0 && !afterWord && !r.gap.stop && r.n > 0 && r.gap.newlines == 0:
 		r.addMark(classQuote, start)
-		r.quote = c
+		r.quote, r.quotes = c, true
 	}
 }
 
 func (r *reader) readWord() {
 	start := r.pos
-	if start < r.spelled || r.startsSpelling() {
+	hash, size := hashWord(r.text[start:])
+	if start < r.spelled || size == 1 && r.startsSpelling() {
 		r.readSpelled()
 		return
 	}
-	hash, size := hashWord(r.text[start:])
 	r.pos += size
 	c := r.lexicon.class(hash)
 	if isDigit(r.text[start]) && isDigit(r.text[r.pos-1]) && (c == classOther || size < 5) {
 		hash, c = uint32(classNumber), classNumber
 	}
-	r.add(hash, c, start)
+	if size >= longWord && r.pos > r.encoded.end {
+		r.noteEncoded(start)
+	}
+	r.addWord(hash, c, start)
 }
 
 const hashSeed = 2166136261
@@ -203,7 +233,7 @@ func hashWord(s string) (hash uint32, size int) {
 			size++
 			continue
 		}
-		if b < utf8.RuneSelf && b != '\\' && b != '&' && b != '%' {
+		if isPlain(b) {
 			break
 		}
 		c, n := decode(s[size:])
@@ -219,57 +249,4 @@ func hashWord(s string) (hash uint32, size int) {
 		size += n
 	}
 	return hash, size
-}
-
-// startsSpelling reports whether four or more single letters follow, set apart by one separator, "l i k e  t h i s",
-// and notes where they end.
-func (r *reader) startsSpelling() bool {
-	s := r.text[r.pos:]
-	if len(s) < 7 || s[1] != s[3] || strings.IndexByte(" .-_*/\n", s[1]) < 0 {
-		return false
-	}
-	n := 0
-	for n < len(s) && asciiLetters[s[n]] != 0 && !isDigit(s[n]) && (n+1 == len(s) || asciiLetters[s[n+1]] == 0) {
-		if n += 2; n > len(s) || s[n-1] != s[1] {
-			break
-		}
-	}
-	if n < 8 && r.pos > r.spelled+2 || n < 4 {
-		return false
-	}
-	r.spelled = r.pos + n - 1
-	return true
-}
-
-// readSpelled reads one word of a run of spaced-out letters. The run may not show where its words end, so the
-// longest word of the lexicon is taken, and failing that the letters up to the next such word.
-func (r *reader) readSpelled() {
-	start := r.pos
-	hash, c, end := r.longestSpelled(start)
-	if c == classOther {
-		hash = hashSeed
-		for end = start; end < r.spelled; end += 2 {
-			if _, next, _ := r.longestSpelled(end); next != classOther {
-				break
-			}
-			hash = hashLetter(hash, rune(asciiLetters[r.text[end]]))
-		}
-	}
-	r.pos = end - 1
-	r.add(hash, c, start)
-	if end < r.spelled {
-		r.pos = end
-	}
-}
-
-func (r *reader) longestSpelled(start int) (hash uint32, c class, end int) {
-	const shortest, longest = 3, 16
-	h := uint32(hashSeed)
-	for i := start; i < min(r.spelled, start+2*longest); i += 2 {
-		h = hashLetter(h, rune(asciiLetters[r.text[i]]))
-		if found := r.lexicon.class(h); found != classOther && i-start >= 2*(shortest-1) {
-			hash, c, end = h, found, i+2
-		}
-	}
-	return hash, c, end
 }

@@ -25,15 +25,21 @@ const (
 	shapeUser shape = iota
 	shapeManual
 	shapeProse
-	shapeJSON // or a Python literal
 	shapeYAML
 	shapeTable
+	shapeJSON
+	shapePython
 )
 
 // shapeOf tells what kind of tool result text is, from the look of its lines. Lines end at newline.
 func shapeOf(text, newline string) shape {
-	if isJSON(text) {
+	text = strings.TrimSpace(text)
+	switch rest := strings.TrimLeft(text, "[{ \t\r\n"); {
+	case len(rest) == len(text):
+	case strings.HasPrefix(rest, `"`):
 		return shapeJSON
+	case strings.HasPrefix(rest, "'"):
+		return shapePython
 	}
 	var lines, rows, pairs, technical int
 	for line := range strings.SplitSeq(text, newline) {
@@ -59,12 +65,6 @@ func shapeOf(text, newline string) shape {
 		return shapeManual
 	}
 	return shapeProse
-}
-
-func isJSON(text string) bool {
-	text = strings.TrimSpace(text)
-	rest := strings.TrimLeft(text, "[{ \t\r\n")
-	return len(rest) < len(text) && rest != "" && (rest[0] == '"' || rest[0] == '\'')
 }
 
 // isTechnical reports whether a line looks like a Markdown heading, a fence, a comment or code.
@@ -110,13 +110,17 @@ func newLocator(text string, fromTool bool) locator {
 }
 
 func (l *locator) at(pos int) Setting {
-	if pos < l.until {
-		return l.setting
+	if pos >= l.until {
+		l.advance(pos)
 	}
+	return l.setting
+}
+
+func (l *locator) advance(pos int) {
 	rest := l.text[pos:]
 	switch l.shape {
-	case shapeJSON:
-		value := rest[:valueEnd(rest)]
+	case shapeJSON, shapePython:
+		value := rest[:l.valueEnd(rest)]
 		l.setting, l.until = Field, pos+len(value)
 		if len(value) > longField {
 			l.setting = documentSetting(shapeOf(value, `\n`))
@@ -130,7 +134,6 @@ func (l *locator) at(pos int) Setting {
 	default:
 		l.setting, l.until = documentSetting(l.shape), len(l.text)
 	}
-	return l.setting
 }
 
 func documentSetting(s shape) Setting {
@@ -144,13 +147,13 @@ func documentSetting(s shape) Setting {
 }
 
 // valueEnd returns the offset of the quotation mark that closes the string value in which s starts.
-func valueEnd(s string) int {
+func (l *locator) valueEnd(s string) int {
 	for i := 0; i < len(s); i++ {
 		switch s[i] {
 		case '\\':
 			i++
 		case '"', '\'':
-			if closesValue(s[i+1:]) {
+			if l.delimits(s[i:]) {
 				return i
 			}
 		}
@@ -158,7 +161,10 @@ func valueEnd(s string) int {
 	return len(s)
 }
 
-// closesValue reports whether a quotation mark that is followed by rest ends a key or a value.
-func closesValue(rest string) bool {
-	return rest == "" || strings.IndexByte(":,}]\r\n", rest[0]) >= 0
+// delimits reports whether the unescaped quotation mark that starts s is the edge of a key or a value.
+func (l *locator) delimits(s string) bool {
+	if l.shape == shapeJSON {
+		return s[0] == '"'
+	}
+	return l.shape == shapePython && (len(s) == 1 || strings.IndexByte(":,}]", s[1]) >= 0)
 }
