@@ -84,7 +84,7 @@ func goLlama(t *testing.T, client *openai.Client) {
 		for name, send := range transports() {
 			request := ask(model, cardPrompt)
 			request.MaxCompletionTokens = 24
-			request.Temperature = math.SmallestNonzeroFloat32 // go-openai leaves out a zero.
+			request.Temperature = 0.001 // go-openai leaves out a zero.
 			r := send.must(t, client, request)
 			if entry := r.header.Get("X-OSR-Entry"); entry != "local" || !strings.Contains(r.message.Content, "Paris") {
 				t.Errorf("%s, %s: %s answered %q, want Paris from local", model, name, entry, r.message.Content)

@@ -35,7 +35,7 @@ func startServer(t *testing.T, cmd *exec.Cmd, address, readyPath string) *server
 	t.Cleanup(func() {
 		s.kill()
 		if t.Failed() {
-			t.Logf("%s printed, at the end:\n%s", cmd.Path, output.Bytes()[max(0, output.Len()-6000):])
+			t.Logf("%s printed, at the end:\n%s", cmd.Path, output.Bytes()[max(0, output.Len()-3000):])
 		}
 	})
 
