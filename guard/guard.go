@@ -6,6 +6,7 @@ package guard
 import (
 	"errors"
 	"fmt"
+	"sync"
 
 	lru "github.com/hashicorp/golang-lru/v2"
 
@@ -82,11 +83,15 @@ type Options struct {
 
 // A Guard screens texts. It is safe for concurrent use.
 type Guard struct {
-	finder    *finder             // nil if personal data is skipped
-	detector  *injection.Detector // nil if injection is skipped
+	finder    *finder // nil if personal data is skipped
+	injection bool
 	threshold float64
 	verdicts  *lru.Cache[digest, verdict]
 }
+
+// sharedDetector is built on first use and never changes, so that a Guard for
+// each of many keys costs next to nothing.
+var sharedDetector = sync.OnceValue(injection.New)
 
 // New returns a Guard, or an error that lists every mistake in opts.
 func New(opts Options) (*Guard, error) {
@@ -97,15 +102,12 @@ func New(opts Options) (*Guard, error) {
 	if err != nil {
 		return nil, err
 	}
-	g := &Guard{threshold: opts.InjectionThreshold}
+	g := &Guard{injection: !opts.SkipInjection, threshold: opts.InjectionThreshold}
 	if g.threshold == 0 {
 		g.threshold = injection.Threshold
 	}
 	if !opts.SkipPII {
 		g.finder = finder
-	}
-	if !opts.SkipInjection {
-		g.detector = injection.New()
 	}
 	if g.verdicts, err = lru.New[digest, verdict](cachedTexts); err != nil {
 		return nil, fmt.Errorf("create the verdict cache: %w", err)
@@ -116,7 +118,7 @@ func New(opts Options) (*Guard, error) {
 // Screen reads every text to its end and reports what it found.
 func (g *Guard) Screen(texts []Text) Report {
 	var report Report
-	if g.finder == nil && g.detector == nil {
+	if g.finder == nil && !g.injection {
 		return report
 	}
 	for i, text := range texts {
@@ -144,8 +146,8 @@ func (g *Guard) judge(text Text) (v verdict) {
 		v.spans = g.finder.find(text.Content)
 	}
 	// A role that osr has never heard of is not a trusted one.
-	if g.detector != nil && text.Role != System && text.Role != Assistant {
-		v.injection = g.detector.Scan(text.Content, text.Role == Tool)
+	if g.injection && text.Role != System && text.Role != Assistant {
+		v.injection = sharedDetector().Scan(text.Content, text.Role == Tool)
 	}
 	return v
 }

@@ -40,12 +40,10 @@ func (s *scanner) addressAround(w word) int {
 	start, c := w.start, plausible
 	switch {
 	case w.is(box):
-		start = s.back(start-1, letter, 9)
-		if s.has(start-2, "P.") || s.has(start-3, "P. ") {
-			start = s.back(start-1, blank, 1) - 1 - count(s.cut(start-1, start), blank)
-		}
-		if !w.is(unit) && w.letters > 7 || s.wordAt(w.start).is(box) {
-			start = w.start
+		for _, post := range [...]string{"PO ", "P.O. ", "P.O.", "P. O. ", "Post "} {
+			if strings.EqualFold(s.cut(w.start-len(post), w.start), post) {
+				start = w.start - len(post)
+			}
 		}
 	case s.isCompoundStreet(w):
 		if w.style == lowerCase {
@@ -58,7 +56,7 @@ func (s *scanner) addressAround(w word) int {
 		if start = s.streetNameStart(w.start, 2); start == w.start {
 			return 0
 		}
-		if w.is(common) || w.letters == 1 {
+		if w.is(common|street) || w.letters == 1 && (after == w.end || s.wordAt(start).is(common)) {
 			c = possible
 		}
 	case w.is(unit) && w.style != lowerCase:
@@ -67,11 +65,14 @@ func (s *scanner) addressAround(w word) int {
 		} else {
 			start = s.streetNameStart(start, 3)
 		}
-		c = possible
-		if start = s.numbersStart(start); count(s.cut(start, w.start), digit) > 0 && count(s.cut(start, w.start), letter) > 3 && dwellings[s.cut(w.start, w.end)] {
-			c = plausible
-		} else if !dwellings[s.cut(w.start, w.end)] {
+		start = s.numbersStart(start)
+		before := s.cut(start, w.start)
+		switch t := s.tailAfter(after, false); {
+		case t.postcode:
+		case !dwellings[s.cut(w.start, w.end)]:
 			return 0
+		case count(before, digit) == 0 || count(before, letter) <= 3:
+			c = possible
 		}
 	default:
 		return 0
@@ -121,6 +122,12 @@ func (s *scanner) streetBeforeName(w word, after int) int {
 	start := s.numbersStart(w.start)
 	// "Via", "place" and "route" are English words too.
 	english := w.is(common)
+	if w.letters == 1 { // "C/" is short for "calle"
+		if after++; !s.has(w.start, "C/ ") {
+			return 0
+		}
+		english = false
+	}
 	if s.at(after) != ' ' || english && w.style == lowerCase && start == w.start && s.distance(s.labels.address, w.start) > 4 {
 		return 0
 	}
@@ -132,7 +139,7 @@ func (s *scanner) streetBeforeName(w word, after int) int {
 		return 0
 	}
 	t := s.tailAfter(after, true)
-	if t.end <= name.start {
+	if t.end <= name.start && name.letters > 0 {
 		t.end = name.end
 	}
 	switch {
@@ -149,29 +156,69 @@ func (s *scanner) streetBeforeName(w word, after int) int {
 func (s *scanner) addressAfter(end int) int {
 	s.labels.address = label{cueAddress, end, s.words}
 	i := s.skipUpTo(end, alnum|joiner, 8) // "address_1"
+	// "Is at" and "sent to" lead to much else, and so do words between.
+	weak := s.wordBefore(end).letters <= 2 && !strings.Contains(s.cut(end-12, end), "liv")
 	for words := 0; i-end < 48; {
-		if s.is(i, space|quote) || s.oneOf(i, ":=>?*") {
+		if s.is(i, space|quote) || s.oneOf(i, ":=>?*,") {
 			i++
 			continue
 		}
 		w := s.wordAt(i)
-		if words++; w.letters == 0 || words > 3 || w.style != lowerCase && w.letters > 1 || !w.is(stop|particle) && !s.has(i, "file") {
+		if words++; words > 6 || w.letters == 0 || w.style != lowerCase && s.at(w.end) != ':' || w.is(rue) {
 			break
 		}
-		i = w.end
+		i, weak = w.end, weak || !w.is(stop|particle)
 	}
 	if !s.is(i, digit|upper|high) || s.is(i-1, alnum) {
 		return end
 	}
-	t := s.tailAfter(i, false)
-	if !t.numbered || !t.named || t.dated {
+	next := s.wordAt(s.skipUpTo(i, digit|blank, 12))
+	t := s.tailAfter(i, next.style == lowerCase && !next.is(common|stop))
+	switch corner := end - len("the corner of"); {
+	case s.has(corner, "the corner of") && t.named && strings.Contains(s.cut(i, t.end), " and "):
+		return s.addAddress(corner, t, plausible)
+	case !t.numbered || !t.named && !t.postcode || t.dated:
 		return end
-	}
-	c := plausible
-	if s.wordBefore(end).letters <= 2 && t.parts < 4 && !s.has(s.back(end-3, letter, 6), "liv") { // "is at", "sent to"
+	case weak && !t.postcode && (t.parts < 4 || !s.is(i, digit)):
 		return max(end, s.addAddressIfNear(i, t))
 	}
-	return s.addAddress(i, t, c)
+	return s.addAddress(i, t, plausible)
+}
+
+var states = set(`AL AK AZ AR CA CO CT DE DC FL GA HI IL IN IA KS KY LA ME MD MA MI MN MS MO MT NE NV NH NJ NM NY NC ND OH OK OR PA RI SC SD
+	TN TX UT VT VA WA WV WI WY NSW VIC QLD TAS`)
+
+// addressBefore reads an address whose street has no word that marks one, from
+// its postcode: "4 Los Robles, Austin, TX 78701" or "Am Markt 4, 28195 Bremen".
+func (s *scanner) addressBefore(postcode int) int {
+	at := postcode
+	if w := s.wordBefore(at - 1); w.style == upperCase && states[s.cut(w.start, w.end)] {
+		at = s.streetNameStart(s.beforeComma(w.start), 3)
+	} else if !s.oneOf(at-2, ",\r") && s.at(at-1) != '\n' {
+		return 0
+	} else if town := s.wordAt(s.skipUpTo(at, digit, 5) + 1); !town.capitalised() || town.is(common|stop|month) {
+		return 0
+	}
+	at = s.beforeComma(at)
+	number := s.numbersStart(at)
+	named := s.streetNameStart(number, 4)
+	start := s.numbersStart(named)
+	if s.has(named-3, "Am ") || s.has(named-3, "Im ") {
+		start = named - 3
+	}
+	if named == number || start == named && number == at {
+		return 0
+	}
+	return s.addAddress(start, s.tailAfter(postcode, false), plausible)
+}
+
+// beforeComma returns the place from which to look further back than at, past a
+// comma or a line break. It is one past the end of the word before.
+func (s *scanner) beforeComma(at int) int {
+	if s.oneOf(at-2, ",\r") {
+		return at - 1
+	}
+	return at
 }
 
 // addAddressIfNear adds a possible address without passing over its words, which
@@ -195,7 +242,7 @@ func (s *scanner) addAddress(start int, t tail, c certainty) int {
 
 // streetNameStart returns the start of the capitalised words and ordinals before at.
 func (s *scanner) streetNameStart(at, most int) int {
-	for ; most > 0 && s.oneOf(at-1, " -"); most-- {
+	for first := at; most > 0 && (s.oneOf(at-1, " -") || at == first && s.oneOf(at-1, ",\r\n") && s.is(at, space|digit)); most-- {
 		end := at - 1
 		if s.at(end-1) == '.' && s.is(end-2, letter) && s.wordBefore(end-1).letters <= 2 { // "N. Main"
 			end--
@@ -219,7 +266,7 @@ func (s *scanner) streetNameStart(at, most int) int {
 // "Flat 2, 14b", or at.
 func (s *scanner) numbersStart(at int) int {
 	for range 3 {
-		if s.at(at-1) != ' ' {
+		if !s.oneOf(at-1, " ,\n") || s.at(at-1) != ' ' && !s.is(at, space|digit) {
 			break
 		}
 		end := at - 1

@@ -14,7 +14,7 @@ func (s *scanner) card(n number) int {
 	switch string(n.shape) {
 	case "4 4 4 4", "4-4-4-4", "4.4.4.4", "4 6 5", "4-6-5", "4 6 4", "4-6-4", "4 4 4 3", "4 4 4 4 3", "4-4-4-4-3":
 	default:
-		if n.groups > 1 && (n.groups != len(n.digits) || !s.standsAlone(n)) {
+		if n.groups > 1 && (n.groups != len(n.digits) || !s.labelled(cueCard, n.start, 8)) {
 			return 0
 		}
 	}
@@ -32,7 +32,7 @@ func (s *scanner) card(n number) int {
 		return 0
 	case valid:
 		return s.addRoutine(routine, n.start, n.end, Card, likely, "a card number with a valid checksum")
-	case n.groups == 4 && n.digits[0] > '2' && bytes.Count(n.digits, []byte("00")) < 4 && !s.labelled(cueCard, n.start, 8):
+	case n.groups == 4 && n.digits[0] > '2' && bytes.Count(n.digits, []byte("00")) < 4 && !s.labelled(cueOther, n.start, 4) && !s.labelled(cueCard, n.start, 8):
 		return s.add(n.start, n.end, Card, plausible, "the form of a card number, perhaps mistyped")
 	}
 	return 0
@@ -88,7 +88,7 @@ func (s *scanner) iban(start int) int {
 	if !s.is(start, letter) || !s.is(start+1, letter) || !s.is(start+2, digit) || !s.is(start+3, digit) {
 		return 0
 	}
-	length := ibanLengths[string([]byte{s.text[start] &^ 0x20, s.text[start+1] &^ 0x20})]
+	length := ibanLengths[string([]byte{s.at(start) &^ 0x20, s.at(start+1) &^ 0x20})]
 	if length == 0 {
 		return 0
 	}

@@ -94,7 +94,7 @@ func (s *scanner) addDate(start, end int, year int64) int {
 	after := s.wordAt(s.skipUpTo(end, blank|mark, 2))
 	switch {
 	case year >= 100 && year < 1900, year >= 2100:
-	case distance <= 7 && s.labels.birth.cue == cueBirth:
+	case distance <= 7 && s.labels.birth.cue == cueBirth && year > 0:
 		s.labels.birth = label{}
 		s.add(start, end, DateOfBirth, certain, "a date labelled as one of birth")
 	case distance <= 5, s.has(end, " (") && after.cue == cueBirth:

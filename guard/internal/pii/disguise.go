@@ -6,7 +6,7 @@ import (
 	"unicode/utf8"
 )
 
-var dotWords = set("dot punkt point punto ponto")
+var dotWords = set("dot punkt punto ponto")
 
 // disguisedEmail reads an address such as "ana [at] okafor dot net" around its
 // "at", and returns its end or 0.
@@ -36,8 +36,8 @@ func (s *scanner) disguisedEmail(at word) int {
 	mailbox := s.wordAt(start)
 	// "Look at okafor.net" and "find us at okafor dot net" name a site.
 	provider := mailProviders[strings.ToLower(s.cut(right, first))]
-	ordinary := mailbox.end == left && mailbox.is(common|stop) && !mailbox.is(forename|surname)
-	if start == left || !bracketed && (ordinary || !spelled && !provider && s.text[at.start] != '@') {
+	ordinary := mailbox.end == left && (mailbox.is(stop) || mailbox.is(common) && !mailbox.is(forename|surname))
+	if start == left || !bracketed && (ordinary || !spelled && !provider && s.at(at.start) != '@') {
 		return 0
 	}
 	for range 3 {
@@ -106,7 +106,7 @@ func (s *scanner) spelledDigit(w word) int {
 		next++
 	}
 	counting := strings.Contains(strings.ToLower(strings.ReplaceAll(s.cut(run.start, run.start+40), ",", "")), "one two three four five")
-	if s.wordAt(next).is(digitWord) || counting && run.label == noCue {
+	if s.wordAt(next).is(digitWord) || counting && (run.label == noCue || run.label == cueOther) {
 		return 0
 	}
 	typ := Phone

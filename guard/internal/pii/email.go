@@ -18,7 +18,7 @@ var (
 	impersonalBoxes = set(`noreply no-reply donotreply info support help admin root postmaster webmaster abuse security contact
 		sales hello team dev git bot opensource oss conduct legal privacy user username test foo bar name email you me someone
 		example your.email your-email your_email john.doe jane.doe johndoe jdoe`)
-	mailProviders = set("gmail googlemail yahoo hotmail outlook icloud protonmail proton aol gmx yandex zoho fastmail")
+	mailProviders = set("gmail googlemail yahoo hotmail outlook icloud protonmail proton aol gmx web yandex zoho fastmail live orange free wanadoo libero wp seznam")
 )
 
 const (
@@ -58,18 +58,35 @@ func (s *scanner) email(at, after int) int {
 	if mailbox == "git" || fileEndings[tld] || count(tld, digit|joiner) > 0 {
 		return after
 	}
-	c := certain
-	if !isTLD(tld) {
+	// Source code and its manuals are full of their makers' work addresses.
+	c := likely
+	if provider, _, _ := strings.Cut(domain, "."); !isTLD(tld) {
 		c = possible
-	}
-	// "Name <address>" is how version control and licences give credit.
-	if s.at(start-1) == '<' && s.at(end) == '>' || s.at(start-1) == '(' && s.at(end) == ')' {
-		c = min(c, likely)
+	} else if mailProviders[provider] && len(mailbox) > 3 {
+		c = certain
 	}
 	s.forgetNamesFrom(start)
 	s.words++
-	routine := start < s.labels.creditEnd || impersonalBoxes[mailbox] || isExampleDomain(domain)
+	routine := s.creditsAuthor(start, end) || impersonalBoxes[mailbox] || isExampleDomain(domain)
 	return s.addRoutine(routine, start, end, Email, c, "an e-mail address")
+}
+
+// creditsAuthor reports whether an address is on an author line, and if so marks
+// the name before it too. "Name <address>" is how version control gives credit,
+// wherever it is not the header of a letter.
+func (s *scanner) creditsAuthor(start, end int) bool {
+	if start < s.labels.creditEnd {
+		return true
+	}
+	line := s.cut(start-longestMailbox, start)
+	line = line[strings.LastIndexByte(line, '\n')+1:]
+	if s.at(start-1) != '<' || s.at(end) != '>' || containsAny(line, "from:", "to:", "cc:", "von:", "de:") || s.labels.name.cue == cueHolder && start-s.labels.name.end < len(line) {
+		return false
+	}
+	for i := len(s.names) - 1; i >= 0 && s.names[i].start >= start-len(line); i-- {
+		s.names[i].credit = true
+	}
+	return true
 }
 
 func isTLD(tld string) bool { return len(tld) == 2 && !notCountries[tld] || genericTLDs[tld] }

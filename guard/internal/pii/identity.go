@@ -122,7 +122,7 @@ func (s *scanner) labelledCode(start, end int) int {
 	if distance > 5 || l.cue < cueBank || l.cue > cueAccount {
 		return 0
 	}
-	if from := s.codeStart(start); from < start && from >= l.end {
+	if from := s.codeStart(start); from < start && (from >= l.end || s.at(start-1) != ' ') {
 		start, distance = from, distance-1
 	}
 	end = s.codeEnd(end, true)
@@ -131,7 +131,7 @@ func (s *scanner) labelledCode(start, end int) int {
 	switch {
 	case len(code) > longestCode, count(code, lower) > 3, s.at(end) == ':' && s.is(end+1, digit):
 		return 0
-	case s.oneOf(start-1, "/.") && s.is(start-2, alnum) && start-1 > l.end, startsWithDate(code):
+	case s.oneOf(start-1, "/.+") && s.is(start-2, alnum) && start-1 > l.end, startsWithDate(code):
 		return 0
 	case l.cue == cueAccount:
 		if distance > 0 || digits < 6 && (digits < 5 || letters == 0) {
@@ -156,7 +156,7 @@ func (s *scanner) labelledCode(start, end int) int {
 
 // codeStart takes in the capitals before a number, as in "DL-U2497" and "AB 12 34".
 func (s *scanner) codeStart(start int) int {
-	if !s.oneOf(start-1, "- ") {
+	if !s.oneOf(start-1, "-/ ") {
 		return start
 	}
 	w := s.wordBefore(start - 1)
@@ -176,7 +176,7 @@ func (s *scanner) codeEnd(end int, digits bool) int {
 		switch {
 		case group == "", count(group, lower) > 0, s.at(next) == ':', capitals == 0 && !digits:
 			return end
-		case s.text[end] == ' ' && (capitals == len(group) && (len(group) > 1 || group == "I") || startsWithDate(s.cut(end+1, end+11))):
+		case s.at(end) == ' ' && (capitals == len(group) && (len(group) > 1 || group == "I") || startsWithDate(s.cut(end+1, end+11))):
 			return end
 		}
 		end = next

@@ -63,7 +63,7 @@ func (s *scanner) key(start int) int {
 		}
 	}
 	for _, f := range keyFormats {
-		if f.prefix[0] != s.text[start] || !s.has(start, f.prefix) {
+		if f.prefix[0] != s.at(start) || !s.has(start, f.prefix) {
 			continue
 		}
 		body := start + len(f.prefix)

@@ -18,6 +18,8 @@ const (
 	forename
 	surname
 	famous
+	stock     // "Alice", "Sydney"
+	deed      // "said", "lives"
 	stop      // never part of a name or an address
 	filler    // may stand between a label and its value
 	numbering // "ID", "number"
@@ -55,7 +57,7 @@ var headings = map[string]meaning{
 	"particle": {traits: particle}, "honour": {traits: honour}, "organisation": {traits: organisation},
 	"place": {traits: place}, "street": {traits: street}, "way": {traits: way}, "rue": {traits: rue},
 	"strasse": {traits: strasse}, "box": {traits: box}, "unit": {traits: unit}, "month": {traits: month},
-	"digit": {traits: digitWord},
+	"digit": {traits: digitWord}, "stock": {traits: stock}, "deed": {traits: deed},
 
 	"phone": {cue: cuePhone}, "call": {cue: cueCall}, "card": {cue: cueCard}, "bank": {cue: cueBank},
 	"ssn": {cue: cueSSN}, "id": {cue: cueID}, "account": {cue: cueAccount}, "pin": {cue: cuePIN},
@@ -66,6 +68,7 @@ var headings = map[string]meaning{
 
 	"personal": {tone: tonePersonal}, "service": {tone: toneService}, "public": {tone: tonePublic},
 	"puzzle": {tone: tonePuzzle}, "question": {tone: toneQuestion}, "software": {tone: toneSoftware},
+	"german": {tone: toneGerman},
 }
 
 //go:embed words/*.txt

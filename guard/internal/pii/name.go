@@ -9,7 +9,8 @@ const (
 	unlike     likeness = iota // "Green", "Order Form"
 	unknownOne                 // "Ciset"
 	knownOne                   // "Natalia"
-	fairName                   // "Pinabel Marcil", "Mark Hill", "J. Okafor"
+	oddName                    // "Pinabel Marcil"
+	fairName                   // "Mark Hill", "J. Okafor"
 	fullName                   // "Natalia Okafor"
 )
 
@@ -25,11 +26,15 @@ type name struct {
 	forename    bool // it begins with one
 	lowerCase   bool
 	thing       bool // after "the", or before more capitals: "the Parker Solar Probe"
+	acts        bool // next to a verb such as "said"
+	stock       bool
 	credit      bool // on an author line
 	found       bool
 }
 
 const mostNameWords = 5
+
+var beforeThings = set("the The a an in In near visit using")
 
 // mayBeginName is the quick test that nearly every word fails.
 func (s *scanner) mayBeginName(w *word) bool {
@@ -75,7 +80,8 @@ func (s *scanner) name(start int) {
 		s.nameEnd = n.end
 		return
 	}
-	article := strings.EqualFold(s.cut(before.start, before.end), "the")
+	article := before.letters <= 5 && before.letters > 0 && beforeThings[s.cut(before.start, before.end)] && (len(words) == 1 || before.letters != 2)
+	n.acts, n.stock = before.is(deed) || after.is(deed), len(words) == 1 && first.is(stock)
 	n.thing = article || after.style == titleCase && after.letters > 1 && !after.is(stop) && after.cue == noCue
 	s.nameEnd = n.end
 	s.names = append(s.names, n)
@@ -90,7 +96,7 @@ func (s *scanner) nameLabel(start int) (c cue, asField bool) {
 	}
 	gap := s.cut(l.end, start)
 	asField = gap == "" || strings.ContainsAny(gap, ":=>")
-	if strings.ContainsAny(gap, ".;{}|") || strings.Contains(gap, `",`) || !asField && l.cue != cueGreeting && l.cue != cueNamed && strings.ContainsAny(gap, "\n)") {
+	if strings.ContainsAny(gap, ".;{}|") || strings.Contains(gap, `",`) || l.cue <= cueField && strings.Contains(gap, ",") || !asField && l.cue != cueGreeting && l.cue != cueNamed && strings.ContainsAny(gap, "\n)") {
 		return noCue, false
 	}
 	return l.cue, asField
@@ -105,7 +111,7 @@ func (s *scanner) afterTitles(i int) int {
 			end++
 		}
 		// "MS Word", "20 ms" and "miss Ana" have no title.
-		plain := w.style == titleCase || end > w.end && !s.is(i-2, digit) || w.style == lowerCase && w.letters <= 3 && s.text[i+1] == 'r'
+		plain := w.style == titleCase || end > w.end && !s.is(i-2, digit) || w.style == lowerCase && w.letters <= 3 && s.at(i+1) == 'r'
 		if !w.is(title) || !plain || s.at(end) != ' ' && (end == w.end || !s.is(end, upper)) {
 			break
 		}
@@ -123,7 +129,7 @@ func (s *scanner) nameWords(n *name, i int, words []word) (_ []word, initials in
 		switch {
 		case w.letters == 0 || len(words) == mostNameWords:
 			return words, initials
-		case w.letters == 1 && (s.at(w.end) == '.' && !s.is(w.end+1, lower) || len(words) > 0 && w.style == titleCase && s.at(w.end) == ' ') &&
+		case w.letters == 1 && (s.at(w.end) == '.' && !s.is(w.end+1, lower) || len(words) > 0 && s.at(w.end) == ' ' && (w.style == titleCase || words[0].is(forename) && s.wordAt(w.end+1).is(surname))) &&
 			(w.style == titleCase || len(words) > 0 && words[0].style == lowerCase):
 			if pending++; s.at(next) == '.' {
 				if next++; len(words) == 1 {
@@ -164,7 +170,7 @@ func (s *scanner) isSurnameFirst(n *name, w word) bool {
 func (s *scanner) nameWord(start int) word {
 	w := s.wordAt(start)
 	if w.style == mixedCase {
-		if head := s.skipUpTo(start+1, lower, 3); namePrefixes[s.cut(start, head)] && s.wordAt(head).style == titleCase && (s.text[start] == 'M' || !s.wordAt(head).is(common)) {
+		if head := s.skipUpTo(start+1, lower, 3); namePrefixes[s.cut(start, head)] && s.wordAt(head).style == titleCase && (s.at(start) == 'M' || !s.wordAt(head).is(common)) {
 			w.style, w.traits = titleCase, w.traits|surname
 		}
 	}
@@ -197,12 +203,12 @@ func (s *scanner) fitsName(n *name, words []word, w word) bool {
 		return false
 	case s.is(w.end, digit), s.oneOf(w.end, "_(@="), s.oneOf(w.end, "./") && s.is(w.end+1, alnum):
 		return false // a part of code, a path or an address
-	case !known && (w.is(month|title) || w.cue != noCue || w.is(street|strasse) || s.isCompoundStreet(w)):
+	case !known && (w.is(month|title) || w.cue != noCue && (!announced || len(words) > 0 || n.asField) || w.is(street|strasse) || s.isCompoundStreet(w)):
 		return false
 	case len(words) == 0 && w.style == lowerCase:
 		return known && (announced || !w.is(common)) || announced && !n.asField && !w.is(common|proper)
 	case len(words) == 0:
-		return known || announced || !w.is(common) && (w.style == titleCase || n.cue != noCue)
+		return known || announced || !w.is(common) && (w.style == titleCase || n.cue != noCue && w.letters > 4)
 	}
 	first := words[0]
 	switch {
@@ -223,14 +229,20 @@ func (s *scanner) fitsName(n *name, words []word, w word) bool {
 var surnameEndings = strings.Fields(`son sson sen dóttir dottir ová ova ov ev eva ski ska sky cki cka wicz czyk enko chuk ić vich escu eanu
 	mann berg stein meyer meier bauer ström gren qvist quist lund gaard stra sma nen ez ini elli etti ucci otti poulos akis idis oğlu yan shvili`)
 
+// nounEndings mark an ordinary word that no list has.
+var nounEndings = strings.Fields(`tion tions sion ment ments ness ity ities ism ology ware ase ases ize izer ized ing ings ical ous able
+	ung ungen heit keit schaft ität ismus politik ción ciones dad zione mente ção ções`)
+
 func (s *scanner) likenessOf(words []word, initials int) likeness {
 	first, last := words[0], words[len(words)-1]
-	unknown := func(w word) bool { return !w.is(common | proper | forename | surname) }
+	unknown := func(w word) bool {
+		return !w.is(common|proper|forename|surname) && w.letters <= 16 && !hasAnySuffix(s.cut(w.start, w.end), nounEndings)
+	}
 	given := first.is(forename) && !first.is(common)
-	family := last.is(surname|forename) && !last.is(common) || unknown(last) && last.letters > 4 && hasAnySuffix(s.cut(last.start, last.end), surnameEndings)
+	family := last.is(surname|forename) && !last.is(common) && (last.letters > 2 || first.is(forename)) || unknown(last) && last.letters > 4 && hasAnySuffix(s.cut(last.start, last.end), surnameEndings)
 	if len(words) == 1 {
 		switch {
-		case initials > 0 && (family || unknown(last)):
+		case initials > 0 && last.style == titleCase && (last.is(surname) && family || (family || unknown(last)) && s.at(last.start-4) != '\n'): // not option "D. Telomerase"
 			return fairName
 		case given, family:
 			return knownOne
@@ -240,6 +252,8 @@ func (s *scanner) likenessOf(words []word, initials int) likeness {
 		return unlike
 	}
 	switch {
+	case first.style == upperCase && (!first.is(forename|surname) || len(words) > 3 || first.letters < 3):
+		return unknownOne
 	case given && (last.is(surname|forename) || unknown(last) && last.style != lowerCase), first.is(forename) && family:
 		return fullName
 	case initials > 0 && (!first.is(common) || first.is(forename)) && (!last.is(common) || last.is(surname)):
@@ -251,8 +265,8 @@ func (s *scanner) likenessOf(words []word, initials int) likeness {
 		return fairName
 	case first.is(forename) && (given || last.is(surname) || unknown(last)):
 		return fairName
-	case unknown(first) && last.is(surname), (unknown(first) || first.is(surname) && !first.is(common)) && unknown(last) && first.style == titleCase:
-		return fairName
+	case (unknown(first) || first.is(surname) && !first.is(common)) && (unknown(last) || last.is(surname)) && first.style == titleCase:
+		return oddName
 	case !first.is(common) || !last.is(common):
 		return unknownOne
 	}

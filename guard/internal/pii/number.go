@@ -32,8 +32,16 @@ func (s *scanner) number(start int) int {
 	s.note(toneFigure, start)
 	end := s.skip(start, digit)
 	short := end-start < 5 && !s.is(end, letter) && (!s.oneOf(end, " -./)") || !s.is(end+1, digit) && !s.oneOf(end+1, " -/("))
+	if size := end - start; (size == 4 || size == 5) && s.is(start-1, space) {
+		if found := s.addressBefore(start); found > 0 {
+			return found
+		}
+	}
 	if short && s.labels.number.cue != cuePIN && s.labels.birth.cue == noCue && s.at(end) != '-' {
 		s.words++
+		return end
+	}
+	if s.at(end) == '-' && end-start <= 2 && s.wordAt(end+1).is(month) { // 17-Feb-81
 		return end
 	}
 	readings := s.readChain(start)
@@ -90,7 +98,7 @@ func (s *scanner) readChain(start int) []number {
 		if i == 0 && s.runsIntoCode(n.end) {
 			break
 		}
-		if i == 0 || s.text[n.end] == ' ' || s.text[n.end] == '/' && n.groups == 4 {
+		if i == 0 || s.at(n.end) == ' ' || s.at(n.end) == '/' && n.groups == 4 {
 			c.readings = append(c.readings, n)
 		}
 		if i == 0 {
@@ -181,7 +189,7 @@ func (s *scanner) byShape(n number) int {
 func (s *scanner) byLabel(n number) int {
 	l, size := s.labels.number, len(n.digits)
 	distance := s.distance(l, n.start)
-	if distance > 8 || n.isDecimal() || distance > 0 && (n.isTimestamp() || s.isAttached(n)) {
+	if distance > 8 || n.isDecimal() || distance > 0 && (n.isTimestamp() || s.isAttached(n) && s.codeStart(n.start) == n.start) {
 		return 0
 	}
 	c := certain
@@ -205,14 +213,14 @@ func (s *scanner) byLabel(n number) int {
 
 // byHabit recognises what is often personal, and sometimes anything else.
 func (s *scanner) byHabit(n number) int {
-	if len(n.digits) < 7 || n.isDecimal() || n.isTimestamp() || !s.standsAlone(n) || s.labelled(cueOther, n.start, 1) {
+	if len(n.digits) < 7 || n.groups > 6 || n.isDecimal() || n.isTimestamp() || !s.standsAlone(n) || s.labelled(cueOther, n.start, 1) {
 		return 0
 	}
 	if end := s.nationalPhone(n); end > 0 {
 		return end
 	}
 	switch size := len(n.digits); {
-	case n.groups > 1 && size <= 13 && n.groups <= 5 && !bytes.ContainsAny(n.shape, "./") && string(n.shape) != "4-4":
+	case n.groups > 1 && size <= 13 && string(n.shape) != "3 4" && n.groups <= 5 && !bytes.ContainsAny(n.shape, "./") && string(n.shape) != "4-4":
 		return s.add(n.start, n.end, Phone, possible, "the form of a phone number, near other personal data")
 	case size >= 8 && size <= 19 && (n.groups == 1 || size >= 11):
 		return s.add(n.start, n.end, ID, possible, "a long number near other personal data")

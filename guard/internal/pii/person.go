@@ -1,5 +1,7 @@
 package pii
 
+import "strings"
+
 // weighNames keeps the names that are likely those of private people: first on
 // their own evidence, then for their company.
 func (s *scanner) weighNames(keep func(Finding)) {
@@ -14,7 +16,9 @@ func (s *scanner) weighNames(keep func(Finding)) {
 	for i := range s.names {
 		n := &s.names[i]
 		if c, reason := s.weighName(n); c > possible {
-			accept(n, n.credit || c < certain && s.inSoftware(n.start), reason)
+			// Among a programmer's texts, a guess at a name is mostly wrong.
+			guess := n.likeness < fullName && n.cue != cueNamed && n.cue != cueHolder && !n.titled
+			accept(n, n.credit || guess || c < certain && s.inSoftware(n.start), reason)
 		}
 	}
 	if s.whole[toneFinding]+s.whole[toneRoutine] == 0 {
@@ -32,9 +36,9 @@ func (s *scanner) weighNames(keep func(Finding)) {
 		firstRoutine, first := parts[n.first]
 		lastRoutine, last := parts[n.last]
 		switch {
-		case first || last:
+		case (first || last) && (!n.lowerCase || n.likeness > unlike):
 			f.Reason, f.Routine = "a part of a name found elsewhere in the text", firstRoutine || lastRoutine
-		case near && n.keepsCompany():
+		case near && (n.keepsCompany() || n.likeness >= unknownOne && !n.lowerCase && s.isListed(i)):
 			f.Reason, f.Routine = "a name near other personal data", routine
 		default:
 			continue
@@ -51,13 +55,27 @@ func (s *scanner) weighNames(keep func(Finding)) {
 func (n *name) keepsCompany() bool {
 	switch {
 	case n.titled, n.cue == cueNamed, n.likeness == fullName:
-		return !n.famous || n.cue != noCue
+		return true
 	case n.famous, n.lowerCase && n.cue == noCue && n.likeness < fairName:
 		return false
 	case n.cue != noCue:
 		return n.likeness >= unknownOne || n.forename || n.cue == cueHolder
 	}
-	return n.likeness >= knownOne && !n.thing
+	return !n.thing && (n.likeness >= knownOne || n.acts && (n.likeness == unknownOne || n.forename))
+}
+
+// isListed reports whether name i stands in a list next to a better one.
+func (s *scanner) isListed(i int) bool {
+	for _, j := range [...]int{i - 1, i + 1} {
+		if j < 0 || j == len(s.names) || !s.names[j].forename || s.names[j].likeness < knownOne {
+			continue
+		}
+		switch s.cut(s.names[min(i, j)].end, max(s.names[max(i, j)].start, s.names[min(i, j)].end)) {
+		case ", ", " and ", ", and ", " & ":
+			return true
+		}
+	}
+	return false
 }
 
 // weighName decides between a customer, Napoleon and the Alice of a word problem.
@@ -89,10 +107,13 @@ func (s *scanner) weighName(n *name) (certainty, string) {
 	case n.likeness == fullName && (!n.thing || private):
 		return likely, "a forename and a surname"
 	case n.thing, m.code(), m[toneSoftware] > m[toneService], m[tonePuzzle] > 0:
-	case n.likeness == fairName && m[tonePublic] == 0 && (private || n.forename || m[toneFigure] == 0):
+	case m[tonePublic] > m[toneService], n.stock && m[toneService] == 0, m[toneGerman] > 0 && !n.forename:
+	case n.likeness == fairName && (private || n.forename || n.acts || m[toneFigure] == 0):
 		return likely, "the form of a full name"
-	case n.likeness == knownOne && n.forename && m[tonePublic] == 0 && private && (!n.lowerCase || m[toneService] > 0):
-		return likely, "a forename in a personal message"
+	case n.likeness == oddName && (n.acts || m[toneService] > 0 && m[tonePersonal] > 0):
+		return likely, "the form of a full name"
+	case n.likeness == knownOne && private && (n.forename || n.acts) && (!n.lowerCase || n.acts):
+		return likely, "a name in a personal message"
 	}
 	return rejected, ""
 }
@@ -107,10 +128,14 @@ func (s *scanner) fitsLabel(n *name, m mood) bool {
 	}
 	switch n.cue {
 	case cueField:
-		return n.likeness == fullName || n.likeness == fairName && (n.forename || !s.inSoftware(n.start)) ||
-			n.likeness == knownOne && !n.thing && !s.inSoftware(n.start)
+		return n.likeness == fullName || n.likeness == fairName && n.forename ||
+			!n.thing && !s.inSoftware(n.start) && (n.likeness >= knownOne && (n.forename || m[tonePersonal]+m[toneService] > 0) ||
+				n.likeness == unknownOne && !n.asField && strings.HasSuffix(s.cut(n.start-4, n.start), " me "))
 	case cueAuthor:
-		return n.likeness >= fairName
+		return n.likeness >= oddName
+	}
+	if n.likeness < fairName && !n.forename && m[toneGerman] > 0 {
+		return false
 	}
 	if n.likeness == unknownOne {
 		return !n.thing && !s.inSoftware(n.start) && (n.asField && n.cue == cueHolder || n.cue == cueGreeting && m[toneService] > 0)

@@ -52,7 +52,7 @@ func (s *scanner) labelledPhone(n number, distance int) int {
 		return 0
 	case n.groups == 1 && size < 9 && distance > 2, string(n.shape) == "4-4" && isYear(n.digits[:4]):
 		return 0
-	case verb && n.groups == 1 && (size < 8 || n.isTimestamp()):
+	case verb && (n.groups > 6 || n.groups == 1 && (size < 9 || n.isTimestamp() || n.digits[0] == n.digits[1] && n.digits[1] == n.digits[2])):
 		return 0
 	case verb || distance > 0:
 		return s.addPhone(n, plausible, "a number to call")

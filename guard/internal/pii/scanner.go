@@ -56,7 +56,7 @@ func (s *scanner) run() {
 
 // mark reads the punctuation at i, and returns where to read on.
 func (s *scanner) mark(i int) int {
-	switch s.text[i] {
+	switch s.at(i) {
 	case '@':
 		return s.email(i, i+1)
 	case ':':
@@ -147,8 +147,8 @@ func (s *scanner) word(start int) int {
 	if s.is(w.end, digit) || w.style == upperCase && s.at(w.end) == '-' && s.is(w.end+1, digit) {
 		numberedField := w.is(common) && !s.is(w.end+1, alnum) // "address1"
 		switch {
-		case first && w.cue == cueID:
-			s.announce(cueID, w.end)
+		case first && (w.cue == cueID || w.cue == cueHolder): // "MRN-1027523"
+			s.announce(w.cue, w.start)
 			return s.code(w.end)
 		case !numberedField && (!first || w.cue == noCue || w.letters < 3):
 			return s.code(w.end)
@@ -160,7 +160,7 @@ func (s *scanner) word(start int) int {
 	if !w.is(filler) {
 		s.words++
 	}
-	if w.tone != noTone {
+	if w.tone != noTone && (w.tone != tonePersonal || w.style != upperCase) { // "US"
 		s.note(w.tone, start)
 	}
 	const eventful = numbering | street | way | rue | strasse | box | unit | month | digitWord
@@ -188,7 +188,7 @@ func (s *scanner) follow(w word, first bool) int {
 		end = s.writtenDate(w)
 	case w.is(digitWord):
 		end = s.spelledDigit(w)
-	case w.letters == 2 && s.text[w.start]|0x20 == 'a' && s.text[w.start+1]|0x20 == 't':
+	case w.letters == 2 && s.at(w.start)|0x20 == 'a' && s.at(w.start+1)|0x20 == 't':
 		end = s.disguisedEmail(w)
 	default:
 		end = s.addressAround(w)

@@ -24,7 +24,7 @@ type assignment struct {
 // returns where to read on.
 func (s *scanner) secretAfter(c cue, end int) int {
 	a, ok := s.assignmentAfter(c, end)
-	if !ok {
+	if !ok || s.has(end-len("PASS"), "PASS: ") && !s.is(end-len("_PASS"), joiner) { // the verdict of a test
 		return end
 	}
 	to := s.valueEnd(a, sampleSize)
@@ -73,7 +73,7 @@ func (s *scanner) assignmentAfter(c cue, i int) (a assignment, ok bool) {
 		}
 	}
 	if i = s.skipUpTo(i, blank, 24); s.is(i, quote) {
-		a.quote, i = s.text[i], i+1
+		a.quote, i = s.at(i), i+1
 	}
 	a.value = i
 	return a, i < len(s.text) && !s.is(i, space)
@@ -103,7 +103,7 @@ func (s *scanner) valueEnd(a assignment, limit int) int {
 	inQuery := s.at(a.value-1) == '=' && s.oneOf(s.back(a.value-1, alnum|joiner, 32)-1, "?&;")
 	i := a.value
 	for ; i < len(s.text) && i-a.value < limit && !s.is(i, newline); i++ {
-		c := s.text[i]
+		c := s.at(i)
 		if a.quote != 0 && c == a.quote {
 			return i
 		}
@@ -153,7 +153,7 @@ func (s *scanner) weighPassword(a assignment, value string) certainty {
 	mixed := len(value) >= 6 && letters > 0 && (digits > 0 || symbols || looksRandom(value))
 	first := s.wordAt(a.value)
 	switch {
-	case count(value, blank) > 0 && (a.quote == 0 || count(value, blank) > 3 || first.is(common|stop)), value[0] == '/', strings.HasPrefix(value, "./"):
+	case count(value, blank) > 0 && (a.quote == 0 || count(value, blank) > 3 || first.is(common|stop)), value[0] == '/', value[0] == '\\', strings.HasPrefix(value, "./"):
 		return rejected
 	case !a.operator && !a.copula:
 		// "Pass 2nd" and "password 8-20" are prose.

@@ -49,7 +49,7 @@ func (s *scanner) findHeader(w word) {
 	}
 	end := w.start + size
 	s.table.checked = end
-	t := table{delimiter: delimiter, sql: s.text[end] == ')', next: end + 1, checked: end}
+	t := table{delimiter: delimiter, sql: s.at(end) == ')', next: end + 1, checked: end}
 	if t.sql {
 		keyword := s.skipUpTo(end+1, space, 16)
 		if !strings.EqualFold(s.cut(keyword, keyword+len("values")), "values") {
@@ -71,7 +71,7 @@ func (s *scanner) readHeader(start, end int, delimiter byte) []cue {
 	for i, words := start, 0; i < end; {
 		w := s.piece(i)
 		if w.end == i {
-			if s.text[i] == delimiter && len(columns) < len(buffer) {
+			if s.at(i) == delimiter && len(columns) < len(buffer) {
 				columns, words = append(columns, noCue), 0
 			} else if s.oneOf(i, ":={@") {
 				return nil
@@ -97,7 +97,8 @@ func (s *scanner) readHeader(start, end int, delimiter byte) []cue {
 		personal = personal || *column != noCue && *column != cueOther
 		previous, i = w.hash, w.end
 	}
-	if !personal || len(columns) < 2 {
+	// A line number and a tab do not make a header.
+	if !personal || len(columns) < 2 || s.is(s.skipUpTo(start, blank, 8), digit) {
 		return nil
 	}
 	return append([]cue(nil), columns...)
@@ -158,12 +159,12 @@ func (s *scanner) cellEnd(start int) (end int, last bool) {
 	t := &s.table
 	end = start
 	if open := s.skipUpTo(start, blank, 8); s.at(open) == '"' || t.sql && s.at(open) == '\'' {
-		if size := strings.IndexByte(s.cut(open+1, open+longestRow), s.text[open]); size >= 0 && s.text[start] != t.delimiter {
+		if size := strings.IndexByte(s.cut(open+1, open+longestRow), s.at(open)); size >= 0 && s.at(start) != t.delimiter {
 			end = open + size + 2
 		}
 	}
 	for ; end < len(s.text); end++ {
-		switch c := s.text[end]; {
+		switch c := s.at(end); {
 		case c == t.delimiter:
 			return end, false
 		case c == '\n' && !t.sql, c == ')' && t.sql && s.at(end-1) != '(':

@@ -13,10 +13,7 @@ type tail struct {
 	dated    bool // it names a month, and so may be no address
 }
 
-const (
-	mostTailParts   = 18
-	longestTailLine = 48
-)
+const mostTailParts = 18
 
 // tailAfter reads the tail that begins at i. Small words count only on the way
 // to a capital or a number; anyCase lets that be any word but a stop word.
@@ -27,7 +24,8 @@ func (s *scanner) tailAfter(i int, anyCase bool) tail {
 	for t.parts < mostTailParts {
 		start, breaks := s.tailGap(i, t.parts == 0)
 		if breaks > 0 {
-			if small > 0 || breaks > 1 || !s.isShortLine(start) {
+			listItem := s.is(start, digit) && s.oneOf(s.skipUpTo(start, digit, 2), ".)")
+			if small > 1 || breaks > 1 || listItem || t.postcode && s.is(start, digit) {
 				return kept
 			}
 			lineStart, broken = kept, true
@@ -61,7 +59,7 @@ func (s *scanner) tailGap(i int, first bool) (end, breaks int) {
 		end++
 	}
 	for ; end-i < 12 && (s.is(end, space) || s.oneOf(end, ",#") || s.has(end, "> ") && breaks > 0); end++ {
-		if s.text[end] == '\n' {
+		if s.at(end) == '\n' {
 			breaks++
 		}
 	}
@@ -84,13 +82,6 @@ func (s *scanner) isAbbreviation(w word, dot int) bool {
 		w.is(street|way|place) && next.letters > 0 && (next.is(unit) || !next.is(common|stop|forename))
 }
 
-func (s *scanner) isShortLine(start int) bool {
-	line, _, _ := strings.Cut(s.cut(start, start+4*longestTailLine), "\n")
-	// The last line may run on into the sentence, if it begins with a postcode or a country.
-	return len(line) <= longestTailLine && !strings.Contains(line, ":") || s.is(start, digit) && s.skipUpTo(start, digit, 7)-start >= 4 ||
-		s.at(start-1) == ' ' && !s.wordAt(start).is(common|stop)
-}
-
 // tailPart returns the end of the part of an address at start, or start.
 func (s *scanner) tailPart(t *tail, start int, anyCase bool) (end int, small bool) {
 	if end = s.houseNumberEnd(start); end > start {
@@ -100,8 +91,11 @@ func (s *scanner) tailPart(t *tail, start int, anyCase bool) (end int, small boo
 			t.numbered && end-start < 3 && s.at(start-2) == ',' && next.style == lowerCase && next.is(common) {
 			return start, false
 		}
-		t.postcode = t.postcode || end-start >= 5 && t.parts > 0
+		t.postcode = t.postcode || end-start >= 5 && t.named
 		t.numbered = true
+		if s.has(end, "º") || s.has(end, "°") || s.has(end, "ª") { // a floor
+			end += len("º")
+		}
 		return end, false
 	}
 	// Postcodes with letters, and ordinals: "SW1A 1AA", "5th".
@@ -119,12 +113,12 @@ func (s *scanner) tailPart(t *tail, start int, anyCase bool) (end int, small boo
 	case w.letters == 0, s.oneOf(w.end, ":@(=_") && !w.is(unit), s.at(w.end) == '.' && s.is(w.end+1, lower), s.is(w.end, digit):
 		return start, false
 	case w.style == lowerCase:
-		if w.is(particle|unit|street|strasse|numbering) || !w.is(stop|common) && (anyCase || !t.postcode) || anyCase && !w.is(stop) {
+		if w.is(particle|unit|street|strasse|numbering) || s.has(start, "and ") && s.has(s.labels.address.end-len("corner of"), "corner of") && start-s.labels.address.end < 48 || !w.is(stop|common) && (anyCase || !t.postcode) || anyCase && !w.is(stop) {
 			return w.end, !w.is(street) || t.parts == 0
 		}
 		return start, false
-	case w.is(stop) && (w.style != upperCase || w.letters > 2) && s.text[start] != 'S' && !s.is(w.end+1, digit), w.is(title) && !w.is(way) && w.style == titleCase,
-		w.cue != noCue && w.cue < cueOther && w.letters > 2 && !w.is(unit), w.cue == cueBirth:
+	case w.is(stop) && (w.style != upperCase || w.letters > 2) && s.at(start) != 'S' && !s.is(w.end+1, digit), w.is(title) && !w.is(way) && w.style == titleCase,
+		w.cue != noCue && w.cue < cueOther && w.letters > 2 && !w.is(unit), w.cue == cueBirth, w.cue == cueGreeting && w.letters > 2:
 		return start, false
 	}
 	t.named, t.dated = t.named || w.letters > 2, t.dated || w.is(month)

@@ -61,7 +61,12 @@ func (t text) has(i int, prefix string) bool {
 	return uint(i) <= uint(len(t)) && strings.HasPrefix(string(t[i:]), prefix)
 }
 
-func (t text) cut(start, end int) string { return string(t[max(start, 0):min(end, len(t))]) }
+func (t text) cut(start, end int) string {
+	if start, end = max(start, 0), min(end, len(t)); start < end {
+		return string(t[start:end])
+	}
+	return ""
+}
 
 // skip returns the end of the run of bytes of class c that begins at i.
 func (t text) skip(i int, c class) int { return t.skipUpTo(i, c, len(t)) }
@@ -69,7 +74,7 @@ func (t text) skip(i int, c class) int { return t.skipUpTo(i, c, len(t)) }
 // skipUpTo is skip for a place that may be looked at from many others: the
 // limit keeps the scan linear.
 func (t text) skipUpTo(i int, c class, limit int) int {
-	for end := min(i+limit, len(t)); i < end && classes[t[i]]&c != 0; {
+	for end := i + limit; i < end && t.is(i, c); {
 		i++
 	}
 	return i
@@ -77,7 +82,7 @@ func (t text) skipUpTo(i int, c class, limit int) int {
 
 // back returns the start of the run of class c that ends at i, within a limit.
 func (t text) back(i int, c class, limit int) int {
-	for start := max(i-limit, 0); i > start && classes[t[i-1]]&c != 0; {
+	for start := i - limit; i > start && t.is(i-1, c); {
 		i--
 	}
 	return i
@@ -113,12 +118,15 @@ type word struct {
 
 func (w word) capitalised() bool { return w.style == titleCase || w.style == upperCase }
 
+// longestWord is the most bytes that are read as one word.
+const longestWord = 64
+
 // wordAt reads the word that begins at start. It is empty if none does.
 func (s *scanner) wordAt(start int) word {
 	w := word{start: start, end: start}
 	var capitals int32
-	for w.end < len(s.text) {
-		r, size := rune(s.text[w.end]), 1
+	for uint(w.end) < uint(len(s.text)) && w.end-start < longestWord {
+		r, size := rune(s.at(w.end)), 1
 		c := classes[r]
 		if c == high {
 			r, size = utf8.DecodeRuneInString(string(s.text[w.end:]))
@@ -151,8 +159,7 @@ func (s *scanner) wordAt(start int) word {
 
 // wordBefore reads the word that ends at end. It is empty if none does.
 func (s *scanner) wordBefore(end int) word {
-	const longest = 48
-	if start := s.back(end, letter|high, longest); start < end {
+	if start := s.back(end, letter|high, longestWord); start < end {
 		if w := s.wordAt(start); w.end == end {
 			return w
 		}

@@ -11,6 +11,7 @@ const (
 	tonePuzzle        // "how many"
 	toneQuestion      // "who", "?"
 	toneSoftware      // "commit", "licensed"
+	toneGerman        // "und"
 	toneSyntax        // ":=", "f("
 	toneFigure        // any number
 	toneFinding       // personal data was found here
@@ -53,8 +54,8 @@ func (s *scanner) around(at int) (m mood) {
 
 // exercise reports whether the passage reads like a word problem.
 func (m mood) exercise() bool {
-	return m[tonePuzzle] > 0 && m[toneFigure] > 0 && m[toneService]+m[tonePersonal] <= 2*m[tonePuzzle] &&
-		(m[toneService] == 0 || m[tonePersonal] == 0)
+	return m[tonePuzzle] > 0 && m[toneFigure] > 0 && (m[tonePersonal] == 0 && m[toneService] <= 4*m[tonePuzzle] ||
+		m[toneService] == 0 && m[tonePersonal] <= 3*m[tonePuzzle])
 }
 
 // public reports whether the passage reads like an encyclopedia or a quiz.
@@ -62,7 +63,8 @@ func (m mood) public() bool {
 	if m[toneQuestion] > 0 && m[tonePersonal]+m[toneService] == 0 {
 		return true
 	}
-	return 2*m[tonePublic] > m[tonePersonal]/2+3*m[toneService]
+	// One such word may be chance, unless it is what a question is about.
+	return 2*(m[tonePublic]-1+min(m[toneQuestion], 1)) > m[tonePersonal]/2+3*m[toneService]
 }
 
 func (m mood) impersonal() bool { return m.exercise() || m.public() }

@@ -51,7 +51,7 @@ func run(args []string, stdout io.Writer) error {
 	common, proper := map[string]bool{}, map[string]bool{}
 	for word, u := range counts {
 		switch {
-		case u.lower >= 2 && 8*u.lower >= u.capital, u.lower == 1 && u.capital == 0 && len(word) > 5:
+		case u.lower >= 2 && 8*u.lower >= u.capital && (len(word) > 2 || u.lower >= 20), u.lower == 1 && u.capital == 0 && len(word) > 5:
 			common[word] = true
 		case u.capital >= 3:
 			proper[word] = true
@@ -112,7 +112,7 @@ func countWords(root string, counts map[string]usage) error {
 			seen := map[string]bool{}
 			for _, words := range sentence.FindAllString(line, -1) {
 				for _, word := range strings.Fields(strings.ReplaceAll(words, ",", ""))[1:] {
-					if seen[word] || len(word) < 3 {
+					if seen[word] || len(word) < 2 {
 						continue
 					}
 					seen[word] = true
