@@ -18,6 +18,15 @@ type Config struct {
 	Listen  string
 	DataDir string
 
+	// AuthOptional admits clients without a key, even once keys exist and from other machines.
+	AuthOptional bool
+	// Hosts are the names, beside localhost and addresses, by which clients without a key may call osr.
+	Hosts []string
+	// TLS is nil for plain HTTP.
+	TLS *TLS
+	// PublicRankings opens a page of aggregates to anybody.
+	PublicRankings bool
+
 	Providers []Provider
 	Entries   []catalogue.Entry
 	Aliases   []Alias
@@ -40,11 +49,16 @@ type Config struct {
 	Baseline *catalogue.Entry
 	// Capture keeps requests' messages in the ledger, to export as a data set.
 	Capture bool
-	Judge   Judge
+	// Retention is how long a request's row is kept; 0 is for ever. Totals are always kept.
+	Retention time.Duration
+	Judge     Judge
 
 	// Warnings are about what is valid but probably not meant.
 	Warnings []Problem
 }
+
+// TLS names the PEM files of the gateway's certificate.
+type TLS struct{ CertFile, KeyFile string }
 
 // A Provider is a server that entries are called at.
 type Provider struct {

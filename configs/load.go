@@ -12,6 +12,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strconv"
+	"time"
 
 	"osr/catalogue"
 	"osr/router"
@@ -28,9 +29,10 @@ type Source struct {
 	// File is the file to read. If empty it is DefaultFile or, where that does
 	// not exist, the usual providers' environment variables.
 	File string
-	// Listen and DataDir, if set, override the file.
+	// The rest, if set, overrides the file.
 	Listen  string
 	DataDir string
+	Auth    string
 }
 
 // Load reads and checks a configuration. Mistakes in it come back together, as Problems.
@@ -51,16 +53,17 @@ func Load(ctx context.Context, source Source) (*Config, error) {
 	c := &Config{
 		File:    r.file,
 		Listen:  cmp.Or(source.Listen, spec.Listen, DefaultListen),
-		DataDir: cmp.Or(spec.DataDir, ".osr"),
+		DataDir: cmp.Or(source.DataDir, r.path(cmp.Or(spec.DataDir, ".osr"))),
 		Explore: or(spec.Routing.Explore, 0.05),
 		Retries: int(or(spec.Routing.Retries, 2)),
 		MaxBody: int64(or(spec.Limits.MaxBodyMiB, 64) * (1 << 20)),
 		Capture: spec.Ledger.Capture,
+
+		Retention:      time.Duration(min(spec.Ledger.RetentionDays, 36500)) * 24 * time.Hour,
+		AuthOptional:   r.choice(spec.place, "auth", cmp.Or(source.Auth, spec.Auth), "required", "optional") == "optional",
+		Hosts:          spec.Hosts,
+		PublicRankings: spec.Dashboard.PublicRankings,
 	}
-	if !filepath.IsAbs(c.DataDir) {
-		c.DataDir = filepath.Join(filepath.Dir(r.file), c.DataDir)
-	}
-	c.DataDir = cmp.Or(source.DataDir, c.DataDir)
 	var err error
 	if c.Known, err = knownModels(c.PricesFile()); err != nil {
 		return nil, err
@@ -75,6 +78,14 @@ func Load(ctx context.Context, source Source) (*Config, error) {
 	r.advise(c, &spec)
 	c.Warnings = r.warnings
 	return c, nil
+}
+
+// path resolves a path that the file gives.
+func (r *report) path(path string) string {
+	if filepath.IsAbs(path) {
+		return path
+	}
+	return filepath.Join(filepath.Dir(r.file), path)
 }
 
 // knownModels returns the built-in list with the prices stored since.
@@ -101,6 +112,12 @@ func (r *report) resolve(c *Config, spec *fileSpec) {
 	}
 	if c.MaxBody < 1<<10 {
 		r.problem(spec.Limits.at("max_body_mib"), "allow at least 0.001", "max_body_mib leaves no room for a request")
+	}
+	if tls := spec.TLS; tls != nil {
+		if tls.CertFile == "" || tls.KeyFile == "" {
+			r.problem(tls.line, "give the paths of both PEM files", "tls needs cert_file and key_file")
+		}
+		c.TLS = &TLS{r.path(tls.CertFile), r.path(tls.KeyFile)}
 	}
 	r.providers(c, spec)
 	r.entries(c, spec)

@@ -14,6 +14,10 @@ type fileSpec struct {
 	place
 	Listen    string         `yaml:"listen"`
 	DataDir   string         `yaml:"data_dir"`
+	Auth      string         `yaml:"auth"`
+	Hosts     []string       `yaml:"hosts"`
+	TLS       *tlsSpec       `yaml:"tls"`
+	Dashboard dashboardSpec  `yaml:"dashboard"`
 	Providers []providerSpec `yaml:"providers"`
 	Catalogue []entrySpec    `yaml:"catalogue"`
 	Routing   routingSpec    `yaml:"routing"`
@@ -24,6 +28,17 @@ type fileSpec struct {
 	Judge     *judgeSpec     `yaml:"judge"`
 	Timeouts  timeoutsSpec   `yaml:"timeouts"`
 	Limits    limitsSpec     `yaml:"limits"`
+}
+
+type tlsSpec struct {
+	place
+	CertFile string `yaml:"cert_file"`
+	KeyFile  string `yaml:"key_file"`
+}
+
+type dashboardSpec struct {
+	place
+	PublicRankings bool `yaml:"public_rankings"`
 }
 
 type providerSpec struct {
@@ -168,8 +183,9 @@ type keySpec struct {
 
 type ledgerSpec struct {
 	place
-	Baseline string `yaml:"baseline"`
-	Capture  bool   `yaml:"capture"`
+	Baseline      string `yaml:"baseline"`
+	Capture       bool   `yaml:"capture"`
+	RetentionDays count  `yaml:"retention_days"`
 }
 
 type judgeSpec struct {

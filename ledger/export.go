@@ -47,7 +47,7 @@ func csvCells(r *Request) []csvCell {
 		{"cost_usd", r.Cost}, {"baseline_usd", r.Baseline}, {"estimated", r.Estimated},
 		{"saved_usd", r.Saved()}, {"baseline_entry", r.BaselineEntry}, {"ceiling_usd", r.Ceiling}, {"ceiling_entry", r.CeilingEntry},
 		{"alternative_usd", r.Alternative}, {"alternative_entry", r.AlternativeEntry}, {"cache_write_tokens", r.CacheWrite},
-		{"model", r.Model}, {"route", r.Route}, {"moved_by", r.MovedBy}, {"rules", strings.Join(r.Rules, ", ")}, {"task", r.Task},
+		{"tag", r.Tag}, {"model", r.Model}, {"route", r.Route}, {"moved_by", r.MovedBy}, {"rules", strings.Join(r.Rules, ", ")}, {"task", r.Task},
 		{"provider", r.Provider}, {"region", r.Region}, {"on_prem", r.OnPrem}, {"error", r.Error}, {"stream", r.Stream},
 		{"attempts", len(r.Attempts)}, {"latency_ms", r.LatencyMS}, {"completion_id", r.CompletionID}, {"parent", r.Parent},
 	}

@@ -5,12 +5,16 @@ import (
 	"crypto/rand"
 	"crypto/sha256"
 	"database/sql"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"strings"
 	"time"
 	"unicode"
 )
+
+// KeyPrefix starts every key's secret.
+const KeyPrefix = "osr-"
 
 // ErrBadKey means that keys are in use and the one given is not among them.
 var ErrBadKey = errors.New("unknown or revoked key")
@@ -20,6 +24,18 @@ type Key struct {
 	Name    string    `json:"name"`
 	Created time.Time `json:"created"`
 	Revoked time.Time `json:"revoked,omitzero"`
+	Terms
+}
+
+// Terms are what a key may do. The zero value sets no limits.
+type Terms struct {
+	// Admin opens the dashboard, the metrics and every key's requests.
+	Admin bool `json:"admin"`
+	Budgets
+	RequestsPerMinute int `json:"requests_per_minute,omitempty"`
+	TokensPerMinute   int `json:"tokens_per_minute,omitempty"`
+	// Options is an "osr" object that applies to each of its requests.
+	Options json.RawMessage `json:"options,omitempty"`
 }
 
 // A secret is random enough that a fast hash is safe.
@@ -29,22 +45,39 @@ func hashSecret(secret string) []byte {
 }
 
 // CreateKey makes a key and returns its secret, which cannot be had again.
-func (l *Ledger) CreateKey(ctx context.Context, name string) (string, error) {
+func (l *Ledger) CreateKey(ctx context.Context, name string, terms Terms) (string, error) {
 	if strings.TrimSpace(name) == "" || strings.ContainsFunc(name, unicode.IsControl) {
 		return "", fmt.Errorf("%q cannot name a key; use printable text", name)
 	}
-	secret := "osr-" + rand.Text()
-	changed, err := l.change(ctx, "INSERT INTO keys (hash, name, created) VALUES (?, ?, ?) ON CONFLICT DO NOTHING",
-		hashSecret(secret), name, time.Now().UnixMicro())
+	text, err := json.Marshal(terms)
+	if err != nil {
+		return "", err
+	}
+	secret := KeyPrefix + rand.Text()
+	changed, err := l.change(ctx, "INSERT INTO keys (hash, name, created, terms) VALUES (?, ?, ?, ?) ON CONFLICT DO NOTHING",
+		hashSecret(secret), name, time.Now().UnixMicro(), string(text))
 	if err == nil && !changed {
 		return "", fmt.Errorf("a key named %q exists; revoke it first, or choose another name", name)
 	}
 	return secret, err
 }
 
-// RevokeKey ends a key at once. Its name is free again.
+// SetTerms changes a key's terms at once.
+func (l *Ledger) SetTerms(ctx context.Context, name string, terms Terms) error {
+	text, err := json.Marshal(terms)
+	if err != nil {
+		return err
+	}
+	return l.changeKey(ctx, name, "terms", string(text))
+}
+
+// RevokeKey ends a key at once. A new key can take its name, and with that its past spending.
 func (l *Ledger) RevokeKey(ctx context.Context, name string) error {
-	changed, err := l.change(ctx, "UPDATE keys SET revoked = ? WHERE name = ? AND revoked IS NULL", time.Now().UnixMicro(), name)
+	return l.changeKey(ctx, name, "revoked", time.Now().UnixMicro())
+}
+
+func (l *Ledger) changeKey(ctx context.Context, name, column string, value any) error {
+	changed, err := l.change(ctx, "UPDATE keys SET "+column+" = ? WHERE name = ? AND revoked IS NULL", value, name)
 	if err == nil && !changed {
 		return fmt.Errorf("key %q: %w", name, ErrNotFound)
 	}
@@ -52,40 +85,41 @@ func (l *Ledger) RevokeKey(ctx context.Context, name string) error {
 }
 
 // Keys lists all keys, revoked ones too, oldest first.
-func (l *Ledger) Keys(ctx context.Context) ([]Key, error) {
+func (l *Ledger) Keys(ctx context.Context) ([]Key, error) { return l.keys(ctx, "ORDER BY created") }
+
+func (l *Ledger) keys(ctx context.Context, clauses string, args ...any) ([]Key, error) {
 	keys := []Key{}
 	err := l.query(ctx, func(rows *sql.Rows) error {
 		var k Key
-		err := rows.Scan(&k.Name, microTime{&k.Created}, microTime{&k.Revoked})
+		var terms []byte
+		err := rows.Scan(&k.Name, microTime{&k.Created}, microTime{&k.Revoked}, &terms)
+		if err == nil {
+			err = json.Unmarshal(terms, &k.Terms)
+		}
 		keys = append(keys, k)
 		return err
-	}, "SELECT name, created, revoked FROM keys ORDER BY created")
+	}, "SELECT name, created, revoked, terms FROM keys "+clauses, args...)
 	return keys, err
 }
 
-// Authenticate returns the name of the key with that secret, or "" as long as no
+// Authenticate returns the key with that secret, or the zero Key as long as no
 // key was ever made. Revoking the last key does not open the gateway again.
-func (l *Ledger) Authenticate(ctx context.Context, secret string) (string, error) {
-	var name sql.NullString
+func (l *Ledger) Authenticate(ctx context.Context, secret string) (Key, error) {
+	if strings.HasPrefix(secret, KeyPrefix) {
+		keys, err := l.keys(ctx, "WHERE hash = ? AND revoked IS NULL", hashSecret(secret))
+		if err != nil {
+			return Key{}, err
+		}
+		if len(keys) > 0 {
+			return keys[0], nil
+		}
+	}
 	var inUse bool
-	err := l.db.QueryRowContext(ctx,
-		"SELECT (SELECT name FROM keys WHERE hash = ? AND revoked IS NULL), EXISTS (SELECT 1 FROM keys)",
-		hashSecret(secret)).Scan(&name, &inUse)
-	if err != nil {
-		return "", fmt.Errorf("read the ledger: %w", err)
+	if err := l.db.QueryRowContext(ctx, "SELECT EXISTS (SELECT 1 FROM keys)").Scan(&inUse); err != nil {
+		return Key{}, fmt.Errorf("read the ledger: %w", err)
 	}
-	if inUse && !name.Valid {
-		return "", ErrBadKey
+	if inUse {
+		return Key{}, ErrBadKey
 	}
-	return name.String, nil
-}
-
-// change runs a statement and reports whether it changed a row.
-func (l *Ledger) change(ctx context.Context, statement string, args ...any) (bool, error) {
-	result, err := l.db.ExecContext(ctx, statement, args...)
-	if err != nil {
-		return false, fmt.Errorf("write the ledger: %w", err)
-	}
-	rows, err := result.RowsAffected()
-	return rows > 0, err
+	return Key{}, nil
 }

@@ -4,6 +4,7 @@ package ledger
 
 import (
 	"context"
+	"crypto/rand"
 	"database/sql"
 	"embed"
 	"errors"
@@ -28,6 +29,8 @@ var ErrNotFound = errors.New("not found")
 type Ledger struct {
 	db     *sql.DB
 	writer *writer
+	// owner marks the holds of this process.
+	owner string
 }
 
 // Open opens the SQLite ledger at path, creating it or bringing it up to date as needed.
@@ -39,7 +42,7 @@ func Open(ctx context.Context, path string) (*Ledger, error) {
 	if err := migrate(ctx, db); err != nil {
 		return nil, errors.Join(fmt.Errorf("open the ledger %s: %w", path, err), db.Close())
 	}
-	return &Ledger{db: db, writer: startWriter(db)}, nil
+	return &Ledger{db: db, writer: startWriter(db), owner: rand.Text()}, nil
 }
 
 // Close writes what is waiting and closes the ledger.
@@ -121,4 +124,20 @@ func (l *Ledger) query(ctx context.Context, scan func(*sql.Rows) error, statemen
 		}
 	}
 	return rows.Err()
+}
+
+// change runs a statement and reports whether it changed a row.
+func (l *Ledger) change(ctx context.Context, statement string, args ...any) (bool, error) {
+	var rows int64
+	err := l.writer.transact(ctx, func(tx *sql.Tx) error {
+		result, err := tx.ExecContext(ctx, statement, args...)
+		if err == nil {
+			rows, err = result.RowsAffected()
+		}
+		return err
+	})
+	if err != nil {
+		return false, fmt.Errorf("write the ledger: %w", err)
+	}
+	return rows > 0, nil
 }

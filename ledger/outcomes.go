@@ -27,19 +27,15 @@ type Outcome struct {
 	Features []byte
 }
 
-type execer interface {
-	ExecContext(ctx context.Context, statement string, args ...any) (sql.Result, error)
-}
-
-func insertOutcome(ctx context.Context, db execer, o Outcome) error {
-	_, err := db.ExecContext(ctx, "INSERT INTO outcomes (time, type, request_id, source, score, data) VALUES (?, ?, ?, ?, ?, ?)",
+func insertOutcome(ctx context.Context, tx *sql.Tx, o Outcome) error {
+	_, err := tx.ExecContext(ctx, "INSERT INTO outcomes (time, type, request_id, source, score, data) VALUES (?, ?, ?, ?, ?, ?)",
 		o.Time.UnixMicro(), o.Type, o.RequestID, o.Source, o.Score, o.Data)
 	return err
 }
 
 // Append adds an outcome to the log.
 func (l *Ledger) Append(ctx context.Context, o Outcome) error {
-	if err := insertOutcome(ctx, l.db, o); err != nil {
+	if err := l.writer.transact(ctx, func(tx *sql.Tx) error { return insertOutcome(ctx, tx, o) }); err != nil {
 		return fmt.Errorf("write the ledger: %w", err)
 	}
 	return nil

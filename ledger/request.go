@@ -36,6 +36,7 @@ type Request struct {
 	Parent string         `json:"parent,omitempty"`
 	Kind   catalogue.Kind `json:"kind"`
 	Key    string         `json:"key"`
+	Tag    string         `json:"tag"`
 	Model  string         `json:"model"` // As the client asked for it.
 	Route  Route          `json:"route"`
 	// MovedBy is the rule that excluded the entry that would otherwise have served.
@@ -73,6 +74,9 @@ type Request struct {
 	LatencyMS float64 `json:"latency_ms"`
 
 	Detail
+	// Unseen is what calls that timed out or broke off may have cost beyond
+	// Cost. It stays charged to the key's budget, and is not stored in the row.
+	Unseen catalogue.Money `json:"-"`
 	// Features is what the router read from the prompt, kept because feedback comes without it.
 	Features []byte `json:"-"`
 	// Messages is the request's messages as JSON. It is empty unless capture is on.

@@ -11,7 +11,7 @@ import (
 )
 
 // requestColumns lists the columns in the order of requestFields.
-const requestColumns = `id, time, parent, kind, key_name, model, route, moved_by, task, entry, provider, region, on_prem,
+const requestColumns = `id, time, parent, kind, key_name, tag, model, route, moved_by, task, entry, provider, region, on_prem,
 	status, error, stream, completion_id, input_tokens, cached_tokens, cache_write_tokens, output_tokens,
 	cost, baseline, baseline_entry, ceiling, ceiling_entry, alternative, alternative_entry, estimated, latency_ms,
 	detail, features, messages`
@@ -19,7 +19,7 @@ const requestColumns = `id, time, parent, kind, key_name, model, route, moved_by
 // requestFields points at the fields of r, to be written from or scanned into.
 func requestFields(r *Request, time, detail any) []any {
 	return []any{
-		&r.ID, time, &r.Parent, &r.Kind, &r.Key, &r.Model, &r.Route, &r.MovedBy, &r.Task, &r.Entry, &r.Provider, &r.Region, &r.OnPrem,
+		&r.ID, time, &r.Parent, &r.Kind, &r.Key, &r.Tag, &r.Model, &r.Route, &r.MovedBy, &r.Task, &r.Entry, &r.Provider, &r.Region, &r.OnPrem,
 		&r.Status, &r.Error, &r.Stream, &r.CompletionID, &r.Input, &r.Cached, &r.CacheWrite, &r.Output,
 		&r.Cost, &r.Baseline, &r.BaselineEntry, &r.Ceiling, &r.CeilingEntry, &r.Alternative, &r.AlternativeEntry, &r.Estimated, &r.LatencyMS,
 		detail, &r.Features, &r.Messages,

@@ -19,6 +19,7 @@ type writer struct {
 	db   *sql.DB
 	wake chan struct{}
 	done chan struct{}
+	turn sync.Mutex
 
 	mu      sync.Mutex
 	waiting []*pending
@@ -99,7 +100,8 @@ func (w *writer) run() {
 			continue
 		}
 
-		err := w.commit(batch)
+		ctx := context.Background() // No client's hanging up may stop a write.
+		err := w.transact(ctx, func(tx *sql.Tx) error { return insertBatch(ctx, tx, batch) })
 		if err != nil {
 			err = fmt.Errorf("write the ledger: %w", err)
 		}
@@ -132,20 +134,37 @@ func (p *pending) answer(err error) {
 	}
 }
 
-func (w *writer) commit(batch []*pending) error {
-	// No client's hanging up may stop a write.
-	ctx := context.Background()
+// transact runs change in a transaction. This process's take turns here, since SQLite would have them sleep and poll.
+func (w *writer) transact(ctx context.Context, change func(*sql.Tx) error) error {
+	w.turn.Lock()
+	defer w.turn.Unlock()
 	tx, err := w.db.BeginTx(ctx, nil)
 	if err != nil {
 		return err
 	}
 	defer tx.Rollback() //nolint:errcheck // It does nothing after Commit.
+	if err := change(tx); err != nil {
+		return err
+	}
+	return tx.Commit()
+}
+
+func insertBatch(ctx context.Context, tx *sql.Tx, batch []*pending) error {
 	insert, err := tx.PrepareContext(ctx, insertRequestStatement())
 	if err != nil {
 		return err
 	}
 	for _, p := range batch {
-		if _, err := insert.ExecContext(ctx, p.values...); err != nil {
+		result, err := insert.ExecContext(ctx, p.values...)
+		if err != nil {
+			return err
+		}
+		if inserted, err := result.RowsAffected(); err != nil {
+			return err
+		} else if inserted == 0 {
+			continue
+		}
+		if err := settle(ctx, tx, p.request); err != nil {
 			return err
 		}
 		for _, outcome := range p.outcomes {
@@ -154,5 +173,5 @@ func (w *writer) commit(batch []*pending) error {
 			}
 		}
 	}
-	return tx.Commit()
+	return nil
 }

@@ -40,6 +40,7 @@ func newApp(root *cobra.Command) *app {
 func (a *app) source() configs.Source {
 	return configs.Source{
 		File: a.settings.GetString("config"), Listen: a.settings.GetString("listen"), DataDir: a.settings.GetString("data-dir"),
+		Auth: a.settings.GetString("auth"),
 	}
 }
 

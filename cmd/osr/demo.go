@@ -47,7 +47,7 @@ func (a *app) demoCommand() *cobra.Command {
 			defer provider.Close()
 
 			file := filepath.Join(folder, configs.DefaultFile)
-			if err := writeFile(file, demo.Configuration(listen, baseURL(listener))); err != nil {
+			if err := writeFile(file, demo.Configuration(listen, baseURL(listener, false))); err != nil {
 				return err
 			}
 			return serve(cmd, configs.Source{File: file}, func(ctx context.Context, g gateway) error { return a.tour(ctx, cmd, g, file) })

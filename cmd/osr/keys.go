@@ -1,69 +1,154 @@
 package main
 
 import (
+	"cmp"
+	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
 
+	"osr/catalogue"
+	"osr/configs"
 	"osr/ledger"
 )
 
 func (a *app) keysCommand() *cobra.Command {
 	create := &cobra.Command{
-		Use:   "create NAME",
-		Short: "Make a key and print it, once",
+		Use:     "create NAME",
+		Short:   "Make a key and print it, once",
+		Example: "  osr keys create support-bot --monthly-budget-usd 200 --rpm 600 --region eu",
+		Args:    cobra.ExactArgs(1),
+		RunE:    a.onLedger(a.createKey),
+	}
+	update := &cobra.Command{
+		Use:   "update NAME",
+		Short: `Change a key's terms at once; the value "none" lifts one`,
 		Args:  cobra.ExactArgs(1),
-		RunE: a.onLedger(func(cmd *cobra.Command, args []string, book *ledger.Ledger) error {
-			if _, err := a.format("text", "json"); err != nil {
-				return err // Before there is a key that nobody has seen.
-			}
-			secret, err := book.CreateKey(cmd.Context(), args[0])
-			if err != nil {
-				return err
-			}
-			cmd.PrintErrln("Keep this key: it is not shown again. From now on, every request to the gateway needs a key.")
-			return a.show(cmd, map[string]string{"name": args[0], "key": secret}, func(p page) { p.line("%s", secret) })
-		}),
+		RunE:  a.onLedger(a.updateKey),
 	}
-	list := &cobra.Command{
-		Use:   "list",
-		Short: "List the keys",
-		Args:  cobra.NoArgs,
-		RunE: a.onLedger(func(cmd *cobra.Command, _ []string, book *ledger.Ledger) error {
-			keys, err := book.Keys(cmd.Context())
-			if err != nil {
-				return err
-			}
-			return a.show(cmd, map[string]any{"keys": keys}, func(p page) {
-				p.line("NAME\tCREATED\tREVOKED")
-				for _, key := range keys {
-					revoked := "-"
-					if !key.Revoked.IsZero() {
-						revoked = key.Revoked.Format(time.DateOnly)
-					}
-					p.line("%s\t%s\t%s", key.Name, key.Created.Format(time.DateOnly), revoked)
-				}
-			})
-		}),
-	}
-	revoke := &cobra.Command{
-		Use:   "revoke NAME",
-		Short: "End a key at once",
-		Args:  cobra.ExactArgs(1),
-		RunE: a.onLedger(func(cmd *cobra.Command, args []string, book *ledger.Ledger) error {
-			err := book.RevokeKey(cmd.Context(), args[0])
-			if errors.Is(err, ledger.ErrNotFound) {
-				return fmt.Errorf(`%w; "osr keys list" shows the names`, err)
-			}
-			if err != nil {
-				return err
-			}
-			return a.show(cmd, map[string]string{"revoked": args[0]}, func(p page) { p.line("Revoked %s.", args[0]) })
-		}),
-	}
+	addTermsFlags(create)
+	addTermsFlags(update)
+	list := &cobra.Command{Use: "list", Short: "List the keys and what they have spent", Args: cobra.NoArgs, RunE: a.onLedger(a.listKeys)}
+	revoke := &cobra.Command{Use: "revoke NAME", Short: "End a key at once", Args: cobra.ExactArgs(1), RunE: a.onLedger(a.revokeKey)}
 	cmd := &cobra.Command{Use: "keys", Short: "Manage the keys that clients send", Args: cobra.NoArgs, RunE: list.RunE}
-	cmd.AddCommand(create, list, revoke)
+	cmd.AddCommand(create, update, list, revoke)
 	return cmd
+}
+
+func (a *app) createKey(cmd *cobra.Command, args []string, book *ledger.Ledger) error {
+	_, formatErr := a.format("text", "json") // Before there is a key that nobody has seen.
+	terms, termsErr := readTerms(cmd, ledger.Terms{})
+	earlier, err := book.Keys(cmd.Context())
+	if err := errors.Join(formatErr, termsErr, err); err != nil {
+		return err
+	}
+	secret, err := book.CreateKey(cmd.Context(), args[0], terms)
+	if err != nil {
+		return err
+	}
+	cmd.PrintErrln("Keep this key: it is not shown again.")
+	if len(earlier) == 0 {
+		cmd.PrintErrln(`From now on every request needs a key, and the dashboard and metrics need one made with --admin.
+To move clients over one by one, set "auth: optional" in the configuration.`)
+	}
+	return a.show(cmd, map[string]string{"name": args[0], "key": secret}, func(p page) { p.line("%s", secret) })
+}
+
+func (a *app) updateKey(cmd *cobra.Command, args []string, book *ledger.Ledger) error {
+	key, err := findKey(cmd.Context(), book, args[0])
+	if err == nil {
+		key.Terms, err = readTerms(cmd, key.Terms)
+	}
+	if err == nil {
+		err = book.SetTerms(cmd.Context(), key.Name, key.Terms)
+	}
+	if err != nil {
+		return err
+	}
+	return a.show(cmd, key, func(p page) { p.line("Updated %s.", key.Name) })
+}
+
+func (a *app) revokeKey(cmd *cobra.Command, args []string, book *ledger.Ledger) error {
+	key, err := findKey(cmd.Context(), book, args[0])
+	if err == nil {
+		err = book.RevokeKey(cmd.Context(), key.Name)
+	}
+	if err != nil {
+		return err
+	}
+	return a.show(cmd, map[string]string{"revoked": key.Name}, func(p page) { p.line("Revoked %s.", key.Name) })
+}
+
+func (a *app) listKeys(cmd *cobra.Command, _ []string, book *ledger.Ledger) error {
+	type listedKey struct {
+		ledger.Key
+		Spent ledger.Spending `json:"spent"`
+	}
+	keys, err := book.Keys(cmd.Context())
+	if err != nil {
+		return err
+	}
+	listed := make([]listedKey, len(keys))
+	for i, key := range keys {
+		listed[i].Key = key
+		if listed[i].Spent, err = book.Spending(cmd.Context(), key.Name); err != nil {
+			return err
+		}
+	}
+	spent := func(amount catalogue.Money, budget *catalogue.Money) string {
+		if budget == nil {
+			return dollars(amount)
+		}
+		return dollars(amount) + " of " + dollars(*budget)
+	}
+	return a.show(cmd, map[string]any{"keys": listed}, func(p page) {
+		p.line("NAME\tCREATED\tSTATE\tTODAY\tTHIS MONTH\tIN ALL\tRPM\tTPM\tOPTIONS")
+		for _, k := range listed {
+			state := "active"
+			if !k.Revoked.IsZero() {
+				state = "revoked " + k.Revoked.Format(time.DateOnly)
+			} else if k.Admin {
+				state = "admin"
+			}
+			p.line("%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s", k.Name, k.Created.Format(time.DateOnly), state,
+				spent(k.Spent.Today, k.Daily), spent(k.Spent.ThisMonth, k.Monthly), spent(k.Spent.Total, k.Total),
+				orDash(k.RequestsPerMinute), orDash(k.TokensPerMinute), cmp.Or(string(k.Options), "-"))
+		}
+	})
+}
+
+func orDash(n int) string {
+	if n == 0 {
+		return "-"
+	}
+	return fmt.Sprint(n)
+}
+
+func findKey(ctx context.Context, book *ledger.Ledger, name string) (ledger.Key, error) {
+	keys, err := book.Keys(ctx)
+	if err != nil {
+		return ledger.Key{}, err
+	}
+	if i := slices.IndexFunc(keys, func(k ledger.Key) bool { return k.Name == name && k.Revoked.IsZero() }); i >= 0 {
+		return keys[i], nil
+	}
+	return ledger.Key{}, fmt.Errorf(`key %q: %w; "osr keys list" shows the names`, name, ledger.ErrNotFound)
+}
+
+// termsOf returns a key's terms. A key that is not in the ledger has none, so that its rules can be tried before it is made.
+func termsOf(ctx context.Context, config *configs.Config, name string) (terms ledger.Terms, err error) {
+	if name == "" || !hasLedger(config) {
+		return terms, nil
+	}
+	err = withLedger(ctx, config, func(book *ledger.Ledger) error {
+		key, err := findKey(ctx, book, name)
+		if terms = key.Terms; errors.Is(err, ledger.ErrNotFound) {
+			return nil
+		}
+		return err
+	})
+	return terms, err
 }

@@ -33,6 +33,9 @@ func (a *app) routeCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
+			if question.Terms, err = termsOf(cmd.Context(), setup.Config, question.Key); err != nil {
+				return err
+			}
 			if question.Header, err = parseHeaders(headers); err != nil {
 				return err
 			}

@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"errors"
-	"fmt"
 	"net"
 	"os"
 	"os/signal"
@@ -36,6 +35,7 @@ func (a *app) serveCommand() *cobra.Command {
 		},
 	}
 	addListenFlag(cmd)
+	cmd.Flags().String("auth", "", `"optional" admits clients without a key, in place of the configuration's setting`)
 	return cmd
 }
 
@@ -73,9 +73,10 @@ func serve(cmd *cobra.Command, source configs.Source, started func(context.Conte
 			return err
 		}
 		defer func() { err = errors.Join(err, e.Close()) }()
-		listener, err := net.Listen("tcp", config.Listen)
+		front := server.New(e, book, log)
+		listener, err := front.Listen(ctx)
 		if err != nil {
-			return fmt.Errorf("%w; choose another address with --listen", err)
+			return err
 		}
 
 		ctx, stop := context.WithCancel(ctx)
@@ -83,22 +84,25 @@ func serve(cmd *cobra.Command, source configs.Source, started func(context.Conte
 		var startErr error
 		beside.Go(func() { reload.Watch(ctx, e, source, loadedAt, hangups, log) })
 		beside.Go(func() {
-			if err := started(ctx, gateway{baseURL(listener), len(config.Entries), book}); err != nil && ctx.Err() == nil {
+			if err := started(ctx, gateway{baseURL(listener, config.TLS != nil), len(config.Entries), book}); err != nil && ctx.Err() == nil {
 				startErr = err
 				stop()
 			}
 		})
-		err = server.New(e, book, log).Serve(ctx, listener)
+		err = front.Serve(ctx, listener)
 		stop()
 		beside.Wait()
 		return errors.Join(err, startErr)
 	})
 }
 
-func baseURL(listener net.Listener) string {
+func baseURL(listener net.Listener, secure bool) string {
 	host, port, _ := net.SplitHostPort(listener.Addr().String()) // A TCP address always splits.
 	if net.ParseIP(host).IsUnspecified() {
 		host = "127.0.0.1"
+	}
+	if secure {
+		return "https://" + net.JoinHostPort(host, port) + "/v1"
 	}
 	return "http://" + net.JoinHostPort(host, port) + "/v1"
 }

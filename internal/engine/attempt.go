@@ -55,6 +55,9 @@ func (x *exchange) attempt(ctx context.Context, t turn, target *target) error {
 	if a.allowance, err = x.decision.Allow(a.entry, x.spent); err != nil {
 		return &provider.Failure{Cause: passedOver, Detail: "under the cost cap, " + err.Error()}
 	}
+	if err := x.reserve(ctx, a); err != nil {
+		return err
+	}
 
 	encoding := target.endpoint.Target(a.allowance.Worst > 0)
 	encoding.Limit, encoding.Mask = a.allowance.Output, a.mask
@@ -95,13 +98,17 @@ func (x *exchange) settle(a *attempt) {
 		a.estimated = true
 	}
 
-	// Of a call that osr did not see end, the cap has to assume the worst.
-	if a.estimated {
-		x.spent += max(a.cost, a.allowance.Worst)
-	} else {
-		x.spent += a.cost
-	}
+	x.spent += a.cost + a.unseen()
 	x.tried = append(x.tried, a)
+}
+
+// unseen is what the attempt may have cost beyond its estimate. Of a call that
+// timed out or broke off, caps and budgets have to assume the worst.
+func (a *attempt) unseen() catalogue.Money {
+	if a.failure == nil || !a.failure.Billable || a.failure.Cause == provider.Abandoned {
+		return 0
+	}
+	return max(a.allowance.Worst-a.cost, 0)
 }
 
 func (x *exchange) noteHealth(a *attempt) {

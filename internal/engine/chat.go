@@ -10,6 +10,7 @@ import (
 	"osr/internal/sse"
 	"osr/internal/wire"
 	"osr/internal/wire/chat"
+	"osr/ledger"
 )
 
 // A Call is a request as it arrives.
@@ -18,6 +19,8 @@ type Call struct {
 	Header http.Header
 	// Key is the name of the client's key, or "".
 	Key string
+	// Terms are that key's budgets, rates and options.
+	Terms ledger.Terms
 	// Stream receives the answer if the request asks for a stream.
 	Stream Stream
 	// Own marks a call that osr makes for itself. It is answered by the entry that it names, or refused.
@@ -61,6 +64,10 @@ type exchange struct {
 
 	// spent is the part of the cost cap that attempts have used or may have.
 	spent catalogue.Money
+	// holding says that a part of the key's budget is set aside.
+	holding bool
+	// screened and decided are when the guard and the router were done.
+	screened, decided time.Time
 	// served is the attempt whose answer went to the client, whole or in part.
 	served *attempt
 	tried  []*attempt
@@ -82,14 +89,17 @@ func (e *Engine) Chat(ctx context.Context, call Call) (*Receipt, error) {
 	if x.plan, err = setup.newPlan(request, catalogue.Model, call); err != nil {
 		return &x.receipt, err
 	}
+	if err := x.admit(); err != nil {
+		return &x.receipt, err
+	}
 
 	// From here on every ending, a refusal too, has its row in the ledger.
 	x.screen()
 	x.seekOpinion(ctx)
-	err = x.blocked()
+	err, x.screened = x.blocked(), time.Now()
 	if err == nil {
 		x.history = e.conversations.Recall(x.began, call.Key, request.Tools, request.Messages)
-		err = x.decide(e.learner.State())
+		err, x.decided = x.decide(e.learner.State()), time.Now()
 	}
 	if err == nil {
 		x.explore()

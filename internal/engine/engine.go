@@ -19,6 +19,7 @@ import (
 	"osr/internal/defect"
 	"osr/internal/learning"
 	"osr/internal/provider"
+	"osr/internal/rate"
 	"osr/ledger"
 	"osr/router/learn"
 )
@@ -41,6 +42,8 @@ type Engine struct {
 	explorer      *learn.Explorer
 	defects       *defect.Checker
 	opinions      *opinionCache
+	rates         rate.Limiter
+	observer      Observer
 	// judging holds a token for each judge's call under way.
 	judging chan struct{}
 
@@ -69,7 +72,9 @@ func New(ctx context.Context, config *configs.Config, book *ledger.Ledger, log *
 		return nil, err
 	}
 	e.background, e.stop = context.WithCancel(context.WithoutCancel(ctx))
-	e.work.Go(e.keepLearning)
+	e.every(syncEvery, "learning", learner.Sync)
+	e.every(saveEvery, "saving what has been learned", learner.Save)
+	e.every(ledger.TendEvery, "tending the budgets' holds", book.TendHolds)
 	return e, nil
 }
 
@@ -105,23 +110,22 @@ func (e *Engine) Close() error {
 	return errors.Join(e.learner.Sync(ctx), e.learner.Save(ctx))
 }
 
-func (e *Engine) keepLearning() {
-	ticker := time.NewTicker(syncEvery)
-	defer ticker.Stop()
-	saved, failing := time.Now(), false
-	for {
-		select {
-		case <-e.background.Done():
-			return
-		case <-ticker.C:
+// every runs a chore at intervals until Close, and logs when it starts to fail.
+func (e *Engine) every(interval time.Duration, name string, chore func(context.Context) error) {
+	e.work.Go(func() {
+		ticker := time.NewTicker(interval)
+		defer ticker.Stop()
+		for failing := false; ; {
+			select {
+			case <-e.background.Done():
+				return
+			case <-ticker.C:
+			}
+			err := chore(e.background)
+			if err != nil && !failing && e.background.Err() == nil {
+				e.log.Error(name+" has stopped until the ledger can be used", "error", err)
+			}
+			failing = err != nil
 		}
-		err := e.learner.Sync(e.background)
-		if err == nil && time.Since(saved) > saveEvery {
-			saved, err = time.Now(), e.learner.Save(e.background)
-		}
-		if err != nil && !failing && e.background.Err() == nil {
-			e.log.Error("learning has stopped until the ledger can be used", "error", err)
-		}
-		failing = err != nil
-	}
+	})
 }

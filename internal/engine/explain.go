@@ -24,6 +24,7 @@ type Question struct {
 	Row    []byte
 	Header http.Header
 	Key    string
+	Terms  ledger.Terms
 	Kind   catalogue.Kind // The default is catalogue.Model.
 	Top    int            // How many of the ranking to keep; 0 keeps all.
 }
@@ -64,7 +65,7 @@ func (s *Setup) Route(q Question, learned *learn.State) (*Explanation, error) {
 			return nil, wire.Invalid("top", "must be a whole number of 1 or more")
 		}
 	}
-	p, err := s.newPlan(request, q.Kind, Call{Header: q.Header, Key: q.Key})
+	p, err := s.newPlan(request, q.Kind, Call{Header: q.Header, Key: q.Key, Terms: q.Terms})
 	if err != nil {
 		return nil, err
 	}

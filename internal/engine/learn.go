@@ -70,6 +70,9 @@ func (x *exchange) learn(answered bool) {
 	if x.isRouted() {
 		x.explorer.Spent(x.receipt.Cost.Dollars(), x.route == ledger.Trial)
 	}
+	if x.served != nil && x.call.parent == nil {
+		x.rates.Charge(x.call.Key, x.served.usage.Input+x.served.usage.Output-x.request.Size.Input)
+	}
 	if answered && !x.call.Own {
 		x.judgeSample()
 	}
@@ -82,17 +85,22 @@ func (x *exchange) remember() {
 	x.conversations.Remember(time.Now(), x.history, conversation.Author{Entry: a.entry.ID, Provider: a.entry.Provider}, a.usage.Input)
 }
 
-// Feedback grades the answer to one of a key's requests, known by its id or by
-// its completion's, in place of any earlier grade. It returns the request's id.
-func (e *Engine) Feedback(ctx context.Context, key, id string, score float64) (string, error) {
+// Request returns a request's row by its id or its completion's. If key is not nil, only that key's are seen.
+func (e *Engine) Request(ctx context.Context, key *string, id string) (*ledger.Request, error) {
+	row, err := e.ledger.Request(ctx, id, key)
+	if errors.Is(err, ledger.ErrNotFound) {
+		return nil, &wire.Error{Status: http.StatusNotFound, Code: "request_not_found", Param: "request_id",
+			Message: "request_id is not known; send the answer's X-OSR-Request-Id or the completion's id, with the same key"}
+	}
+	return row, err
+}
+
+// Feedback grades the answer to a request that Request finds, in place of any earlier grade. It returns the request's id.
+func (e *Engine) Feedback(ctx context.Context, key *string, id string, score float64) (string, error) {
 	if !(score >= 0 && score <= 1) {
 		return "", wire.Invalid("score", "must be a number from 0 to 1")
 	}
-	row, err := e.ledger.Request(ctx, id, &key)
-	if errors.Is(err, ledger.ErrNotFound) {
-		return "", &wire.Error{Status: http.StatusNotFound, Code: "request_not_found", Param: "request_id",
-			Message: "request_id is not known; send the answer's X-OSR-Request-Id or the completion's id, with the same key"}
-	}
+	row, err := e.Request(ctx, key, id)
 	if err != nil {
 		return "", err
 	}

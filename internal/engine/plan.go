@@ -8,6 +8,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/tidwall/gjson"
+
 	"osr/catalogue"
 	"osr/configs"
 	"osr/internal/conversation"
@@ -31,6 +33,7 @@ type plan struct {
 	decision *router.Decision
 	route    ledger.Route
 	findings findings
+	tag      string
 
 	// baseline is the model that the team would otherwise have used, if that is known.
 	baseline *catalogue.Entry
@@ -41,11 +44,16 @@ type plan struct {
 // newPlan works out what the request's model name and options stand for.
 func (s *Setup) newPlan(request *chat.Request, kind catalogue.Kind, call Call) (*plan, error) {
 	p := &plan{setup: s, policy: s.policy(call.Key), request: request, history: &conversation.History{}, baseline: s.Config.Baseline}
+	var keys wire.Options
+	if err := keys.ReadObject("key", gjson.ParseBytes(call.Terms.Options)); err != nil {
+		return nil, err
+	}
+	p.tag = cmp.Or(request.Options.Tag, keys.Tag)
 	p.query = router.Request{
-		Kind: kind, Key: call.Key, Header: call.Header, Rules: request.Options.Rules, Needs: request.Needs, Size: request.Size,
+		Kind: kind, Key: call.Key, Header: call.Header, Rules: append(keys.Rules, request.Options.Rules...), Needs: request.Needs, Size: request.Size,
 	}
 	if parent := call.parent; parent != nil {
-		p.query.Header, p.query.Rules = parent.query.Header, parent.query.Rules
+		p.query.Header, p.query.Rules, p.tag = parent.query.Header, parent.query.Rules, parent.tag
 		p.findings.inherited = &parent.query
 	}
 
@@ -57,7 +65,11 @@ func (s *Setup) newPlan(request *chat.Request, kind catalogue.Kind, call Call) (
 			observed = alias.Model.ID
 		}
 	}
-	weights, isRouted := p.policy.Weights.Preset(name)
+	weights, err := p.policy.Weights.With(keys.Weights)
+	if err != nil {
+		return nil, wire.Invalid("key.weights", "is not valid: %v", err)
+	}
+	weights, isRouted := weights.Preset(name)
 	switch entry := s.entries[name]; {
 	case !isRouted && (entry == nil || entry.Kind != kind):
 		err := wire.Errorf(http.StatusNotFound, "model_not_found", "the model %.100q is not in the catalogue; %s", name, suggest.Fix(name, s.Models()))
@@ -73,7 +85,6 @@ func (s *Setup) newPlan(request *chat.Request, kind catalogue.Kind, call Call) (
 		p.route, p.query.Named = ledger.Named, name
 	}
 
-	var err error
 	if p.query.Weights, err = weights.With(request.Options.Weights); err != nil {
 		return nil, wire.Invalid("osr.weights", "is not valid: %v", err)
 	}

@@ -18,8 +18,33 @@ const (
 
 // record writes the request's row, given how it ended.
 func (x *exchange) record(ending error) error {
+	row := x.row(ending)
+	if x.setup.Config.Capture && ending == nil && !x.call.Own {
+		row.Messages = x.request.RawMessages(x.maskAll()) // The ledger never holds a value that the guard found.
+	}
+
+	outcomes, err := x.observations()
+	if err == nil && x.query.Features != nil {
+		row.Task = x.query.Features.Task()
+		row.Features, err = x.query.Features.MarshalBinary()
+	}
+	if err == nil && (len(x.tried) > 0 || x.holding || x.ledger.Err() == nil) {
+		// While the ledger is down, only rows with money in them queue up for it.
+		err = x.ledger.Record(row, outcomes...)
+	}
+	x.publish(row)
+	if err != nil {
+		x.log.Error("the ledger cannot be written, so osr withholds this answer and starts no calls", "request", row.ID, "error", err)
+		return ledgerUnavailable()
+	}
+	x.receipt.Recorded, x.receipt.Cost, x.receipt.Baseline = true, row.Cost, row.Baseline
+	return nil
+}
+
+// row describes the request as if it ended now, with that error or with none.
+func (x *exchange) row(ending error) *ledger.Request {
 	row := &ledger.Request{
-		ID: x.receipt.RequestID, Time: x.began, Kind: x.query.Kind, Key: x.call.Key, Model: x.request.Model, Route: x.route,
+		ID: x.receipt.RequestID, Time: x.began, Kind: x.query.Kind, Key: x.call.Key, Tag: x.tag, Model: x.request.Model, Route: x.route,
 		Status: http.StatusOK, Stream: x.request.Stream, LatencyMS: milliseconds(time.Since(x.began)),
 		Detail: ledger.Detail{Attempts: []ledger.Attempt{}, Rules: []string{}, Findings: x.listFindings(), OutputLimit: x.receipt.OutputLimit},
 	}
@@ -31,25 +56,7 @@ func (x *exchange) record(ending error) error {
 	}
 	x.explain(row)
 	x.account(row)
-	if x.setup.Config.Capture && ending == nil && !x.call.Own {
-		row.Messages = x.request.RawMessages(x.maskAll()) // The ledger never holds a value that the guard found.
-	}
-
-	outcomes, err := x.observations()
-	if err == nil && x.query.Features != nil {
-		row.Task = x.query.Features.Task()
-		row.Features, err = x.query.Features.MarshalBinary()
-	}
-	if err == nil && (len(x.tried) > 0 || x.ledger.Err() == nil) {
-		// While the ledger is down, only rows with money in them queue up for it.
-		err = x.ledger.Record(row, outcomes...)
-	}
-	if err != nil {
-		x.log.Error("the ledger cannot be written, so osr withholds this answer and starts no calls", "request", row.ID, "error", err)
-		return ledgerUnavailable()
-	}
-	x.receipt.Recorded, x.receipt.Cost, x.receipt.Baseline = true, row.Cost, row.Baseline
-	return nil
+	return row
 }
 
 // explain copies the decision into the row.
@@ -75,6 +82,7 @@ func (x *exchange) account(row *ledger.Request) {
 	for _, a := range x.tried {
 		row.Attempts = append(row.Attempts, a.row())
 		row.Cost += a.cost
+		row.Unseen += a.unseen()
 		row.Estimated = row.Estimated || a.estimated
 	}
 	a := x.served

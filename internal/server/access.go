@@ -1,10 +1,12 @@
 package server
 
 import (
+	"cmp"
 	"errors"
 	"net"
 	"net/http"
 	"net/url"
+	"slices"
 	"strings"
 
 	"github.com/gin-gonic/gin"
@@ -13,33 +15,68 @@ import (
 	"osr/ledger"
 )
 
-// api admits a client and hands the handler the name of its key.
-func (s *Server) api(handler func(c *gin.Context, key string) error) gin.HandlerFunc {
+// api admits a client and hands the handler its key, which is the zero Key if it needs none.
+func (s *Server) api(handler func(*gin.Context, ledger.Key) error) gin.HandlerFunc {
 	return s.handle(func(c *gin.Context) error {
-		_, secret, _ := strings.Cut(c.GetHeader("Authorization"), " ")
-		key, err := s.keys.Authenticate(c.Request.Context(), strings.TrimSpace(secret))
-		switch {
-		case errors.Is(err, ledger.ErrBadKey):
+		secret := secretOf(c.Request)
+		key, err := s.keys.Authenticate(c.Request.Context(), secret)
+		// SDKs insist on some key, so a team that is moving over sends made-up
+		// ones. One of osr's that is wrong or revoked must not pass for none.
+		if errors.Is(err, ledger.ErrBadKey) && (!s.engine.Config().AuthOptional || strings.HasPrefix(secret, ledger.KeyPrefix)) {
 			return wire.Errorf(http.StatusUnauthorized, "invalid_api_key",
-				`this gateway needs a key made with "osr keys create", sent as the client's API key`)
-		case err != nil:
-			return err
-		case key == "" && fromWebPage(c.Request):
-			return wire.Errorf(http.StatusForbidden, "foreign_origin",
-				`without keys, osr answers no other site's pages; make a key with "osr keys create"`)
+				`this gateway needs a valid key, made with "osr keys create" and sent as the client's API key`)
+		}
+		if err != nil && !errors.Is(err, ledger.ErrBadKey) {
+			return s.cannotCheck(err)
+		}
+		if key.Name == "" {
+			if err := s.refuseForeign(c.Request); err != nil {
+				return err
+			}
 		}
 		return handler(c, key)
 	})
 }
 
-// fromWebPage reports whether a browser may have sent the request for a page that is
-// not osr's own, which could otherwise spend the money of whoever opens it.
-func fromWebPage(r *http.Request) bool {
-	origin := r.Header.Get("Origin")
-	if origin == "" {
-		return false
+// admitAdmin admits to the dashboard and the metrics. Once a key exists, that takes an admin's.
+func (s *Server) admitAdmin(r *http.Request, secret string) error {
+	switch key, err := s.keys.Authenticate(r.Context(), secret); {
+	case errors.Is(err, ledger.ErrBadKey):
+		return wire.Errorf(http.StatusUnauthorized, "invalid_api_key", `this needs a key made with "osr keys create NAME --admin"`)
+	case err != nil:
+		return s.cannotCheck(err)
+	case key.Name == "":
+		return s.refuseForeign(r)
+	case !key.Admin:
+		return wire.Errorf(http.StatusForbidden, "admin_key_required", `this needs a key made with "osr keys create NAME --admin"`)
 	}
-	page, err := url.Parse(origin)
-	// A name other than localhost may have been pointed at this machine by the page's owner.
-	return err != nil || page.Host != r.Host || page.Hostname() != "localhost" && net.ParseIP(page.Hostname()) == nil
+	return nil
+}
+
+func (s *Server) cannotCheck(err error) error {
+	s.log.Error("keys cannot be checked, so no request is admitted", "error", err)
+	return wire.Errorf(http.StatusServiceUnavailable, "ledger_unavailable", "osr cannot read its ledger to check keys; its log has the cause")
+}
+
+// secretOf returns the key as OpenAI's or Anthropic's clients send it.
+func secretOf(r *http.Request) string {
+	_, bearer, _ := strings.Cut(r.Header.Get("Authorization"), " ")
+	return cmp.Or(strings.TrimSpace(bearer), r.Header.Get("X-Api-Key"))
+}
+
+// refuseForeign keeps a web page from using a gateway that needs no key. The
+// page can send requests here from its own origin, or point its own name at this machine.
+func (s *Server) refuseForeign(r *http.Request) error {
+	host := (&url.URL{Host: r.Host}).Hostname()
+	isListed := slices.ContainsFunc(s.engine.Config().Hosts, func(h string) bool { return strings.EqualFold(h, host) })
+	if !isListed && !strings.EqualFold(host, "localhost") && net.ParseIP(host) == nil {
+		return wire.Errorf(http.StatusForbidden, "foreign_host",
+			"without a key, osr does not answer under the name %.100q; use a key, or list the name under hosts", host)
+	}
+	if origin := r.Header.Get("Origin"); origin != "" {
+		if page, err := url.Parse(origin); err != nil || !strings.EqualFold(page.Host, r.Host) {
+			return wire.Errorf(http.StatusForbidden, "foreign_origin", "without a key, osr answers no other site's pages")
+		}
+	}
+	return nil
 }

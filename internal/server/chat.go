@@ -11,17 +11,18 @@ import (
 	"osr/internal/engine"
 	"osr/internal/sse"
 	"osr/internal/wire"
+	"osr/ledger"
 )
 
 // writeTime is how long a client may take to accept one write before it counts as gone.
 const writeTime = time.Minute
 
-func (s *Server) chat(c *gin.Context, key string) error {
+func (s *Server) chat(c *gin.Context, key ledger.Key) error {
 	body, err := s.readBody(c)
 	if err != nil {
 		return err
 	}
-	receipt, err := s.engine.Chat(c.Request.Context(), engine.Call{Body: body, Header: c.Request.Header, Key: key, Stream: &stream{c: c}})
+	receipt, err := s.engine.Chat(c.Request.Context(), engine.Call{Body: body, Header: c.Request.Header, Key: key.Name, Terms: key.Terms, Stream: &stream{c: c}})
 	if c.Writer.Written() {
 		return err
 	}

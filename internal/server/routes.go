@@ -10,6 +10,7 @@ import (
 
 	"osr/internal/engine"
 	"osr/internal/wire"
+	"osr/ledger"
 )
 
 // A modelObject is an item of /v1/models.
@@ -24,7 +25,7 @@ func newModelObject(id string) modelObject {
 	return modelObject{ID: id, Object: "model", OwnedBy: "osr"}
 }
 
-func (s *Server) models(c *gin.Context, _ string) error {
+func (s *Server) models(c *gin.Context, _ ledger.Key) error {
 	var list []modelObject
 	for _, id := range s.engine.Models() {
 		list = append(list, newModelObject(id))
@@ -33,7 +34,7 @@ func (s *Server) models(c *gin.Context, _ string) error {
 	return nil
 }
 
-func (s *Server) model(c *gin.Context, key string) error {
+func (s *Server) model(c *gin.Context, key ledger.Key) error {
 	id := strings.TrimPrefix(c.Param("id"), "/")
 	if id == "" {
 		return s.models(c, key)
@@ -45,17 +46,17 @@ func (s *Server) model(c *gin.Context, key string) error {
 	return nil
 }
 
-func (s *Server) route(c *gin.Context, key string) error {
+func (s *Server) route(c *gin.Context, key ledger.Key) error {
 	return s.answerJSON(c, func(body []byte) (any, error) {
-		return s.engine.Route(engine.Question{Row: body, Header: c.Request.Header, Key: key})
+		return s.engine.Route(engine.Question{Row: body, Header: c.Request.Header, Key: key.Name, Terms: key.Terms})
 	})
 }
 
-func (s *Server) guard(c *gin.Context, key string) error {
-	return s.answerJSON(c, func(body []byte) (any, error) { return s.engine.Guard(body, key) })
+func (s *Server) guard(c *gin.Context, key ledger.Key) error {
+	return s.answerJSON(c, func(body []byte) (any, error) { return s.engine.Guard(body, key.Name) })
 }
 
-func (s *Server) feedback(c *gin.Context, key string) error {
+func (s *Server) feedback(c *gin.Context, key ledger.Key) error {
 	return s.answerJSON(c, func(body []byte) (any, error) {
 		if err := wire.CheckObject(body); err != nil {
 			return nil, err
@@ -67,9 +68,25 @@ func (s *Server) feedback(c *gin.Context, key string) error {
 		if score.Type != gjson.Number {
 			return nil, wire.Invalid("score", "is required, as a number from 0 to 1")
 		}
-		id, err := s.engine.Feedback(c.Request.Context(), key, id, score.Num)
+		id, err := s.engine.Feedback(c.Request.Context(), scope(key), id, score.Num)
 		return gin.H{"request_id": id, "score": score.Num}, err
 	})
+}
+
+func (s *Server) request(c *gin.Context, key ledger.Key) error {
+	row, err := s.engine.Request(c.Request.Context(), scope(key), c.Param("id"))
+	if err == nil {
+		c.JSON(http.StatusOK, row)
+	}
+	return err
+}
+
+// scope returns the key whose requests a client may see and grade, or nil for all.
+func scope(key ledger.Key) *string {
+	if key.Admin {
+		return nil
+	}
+	return &key.Name
 }
 
 // answerJSON replies with what answer makes of the request's body.

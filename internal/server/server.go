@@ -3,6 +3,7 @@ package server
 
 import (
 	"context"
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -15,6 +16,7 @@ import (
 
 	"osr/internal/engine"
 	"osr/internal/wire"
+	"osr/ledger"
 )
 
 // drainTime is how long requests under way get to finish when the server stops.
@@ -22,15 +24,16 @@ const drainTime = 25 * time.Second
 
 // keyring knows the clients' keys.
 type keyring interface {
-	Authenticate(ctx context.Context, secret string) (name string, err error)
+	Authenticate(ctx context.Context, secret string) (ledger.Key, error)
 }
 
 // A Server is an http.Handler for all of osr's routes.
 type Server struct {
 	http.Handler
-	engine *engine.Engine
-	keys   keyring
-	log    *slog.Logger
+	engine      *engine.Engine
+	keys        keyring
+	log         *slog.Logger
+	certificate *certificate
 }
 
 // New returns the server for an engine.
@@ -38,7 +41,7 @@ func New(e *engine.Engine, keys keyring, log *slog.Logger) *Server {
 	gin.SetMode(gin.ReleaseMode)
 	routes := gin.New()
 	routes.HandleMethodNotAllowed, routes.RedirectTrailingSlash = true, false
-	s := &Server{Handler: routes, engine: e, keys: keys, log: log}
+	s := &Server{Handler: routes, engine: e, keys: keys, log: log, certificate: &certificate{config: e.Config}}
 
 	routes.GET("/healthz", func(c *gin.Context) { c.String(http.StatusOK, "ok\n") })
 	routes.GET("/readyz", s.handle(s.ready))
@@ -48,6 +51,7 @@ func New(e *engine.Engine, keys keyring, log *slog.Logger) *Server {
 	routes.POST("/v1/route", s.api(s.route))
 	routes.POST("/v1/guard", s.api(s.guard))
 	routes.POST("/v1/feedback", s.api(s.feedback))
+	routes.GET("/v1/requests/:id", s.api(s.request))
 	routes.NoRoute(s.handle(func(c *gin.Context) error {
 		return wire.Errorf(http.StatusNotFound, "unknown_url",
 			"osr does not serve %.100q; a client's base URL ends in /v1, and chat is at /v1/chat/completions", c.Request.URL.Path)
@@ -56,6 +60,29 @@ func New(e *engine.Engine, keys keyring, log *slog.Logger) *Server {
 		return wire.Errorf(http.StatusMethodNotAllowed, "method_not_allowed", "this route takes %s", c.Writer.Header().Get("Allow"))
 	}))
 	return s
+}
+
+// Listen opens the configured address, unless that would let other machines in without a key.
+func (s *Server) Listen(ctx context.Context) (net.Listener, error) {
+	config := s.engine.Config()
+	if config.TLS != nil {
+		if _, err := s.certificate.get(nil); err != nil {
+			return nil, err
+		}
+	}
+	address, err := net.ResolveTCPAddr("tcp", config.Listen)
+	if err != nil {
+		return nil, err
+	}
+	if _, err := s.keys.Authenticate(ctx, ""); err == nil && !address.IP.IsLoopback() && !config.AuthOptional {
+		return nil, fmt.Errorf(`on %s, anybody who can reach this machine could spend your money; `+
+			`make a key with "osr keys create NAME" first, or say that this is meant with --auth optional`, config.Listen)
+	}
+	listener, err := net.ListenTCP("tcp", address)
+	if err != nil {
+		return nil, fmt.Errorf("%w; choose another address with --listen", err)
+	}
+	return listener, nil
 }
 
 // Serve answers on the listener until ctx ends, and returns once every request has ended too.
@@ -72,7 +99,14 @@ func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
 		ErrorLog:          slog.NewLogLogger(s.log.Handler(), slog.LevelWarn),
 	}
 	failed := make(chan error, 1)
-	go func() { failed <- server.Serve(listener) }()
+	go func() {
+		if s.engine.Config().TLS == nil {
+			failed <- server.Serve(listener)
+			return
+		}
+		server.TLSConfig = &tls.Config{GetCertificate: s.certificate.get, MinVersion: tls.VersionTLS12}
+		failed <- server.ServeTLS(listener, "", "")
+	}()
 	var err error
 	select {
 	case err = <-failed:

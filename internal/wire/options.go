@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode"
 
 	"github.com/agnivade/levenshtein"
 	"github.com/tidwall/gjson"
@@ -18,9 +19,13 @@ import (
 // Options are what a request asks of osr, in its "osr" object or in headers.
 type Options struct {
 	Weights map[string]float64
+	// Tag groups requests in the ledger.
+	Tag string
 	// Rules are the request's own. Where body and headers both set one, both apply.
 	Rules []router.Rule
 }
+
+const longestTag = 100
 
 // An option is a setting as it is spelt in the body and as a header.
 type option struct{ key, header string }
@@ -30,6 +35,7 @@ var options = [...]option{
 	{"region", "X-OSR-Region"},
 	{"max_cost_usd", "X-OSR-Max-Cost"},
 	{"on_prem", "X-OSR-On-Prem"},
+	{"tag", "X-OSR-Tag"},
 }
 
 // OptionKeys lists the keys of the "osr" object.
@@ -55,13 +61,23 @@ func (o *Options) ReadHeaders(header http.Header) error {
 						return err
 					}
 				}
-			} else if strings.HasPrefix(name, canonical) || len(name) < 32 && levenshtein.ComputeDistance(name, canonical) <= 2 {
+			} else if known.key != "tag" && isNear(name, canonical) {
 				// A misspelt restriction must not be ignored.
 				return Invalid(name, "is not one of osr's headers; did you mean %q?", known.header)
 			}
 		}
 	}
 	return nil
+}
+
+// ParseOption checks an option that is written as its header would be, and returns it as JSON. param is its name for errors.
+func ParseOption(key, param, text string) ([]byte, error) {
+	value := headerValue(key, text)
+	return []byte(value.Raw), new(Options).set(key, param, value)
+}
+
+func isNear(name, known string) bool {
+	return strings.HasPrefix(name, known) || len(name) < 32 && levenshtein.ComputeDistance(name, known) <= 2
 }
 
 // headerValue turns a header into the JSON value that the body would hold.
@@ -86,6 +102,8 @@ func headerValue(key, text string) gjson.Result {
 			items[i] = string(AppendString(nil, strings.TrimSpace(item)))
 		}
 		return gjson.Parse("[" + strings.Join(items, ",") + "]")
+	case "tag":
+		return gjson.ParseBytes(AppendString(nil, text))
 	case "on_prem":
 		if on, err := strconv.ParseBool(text); err == nil {
 			return gjson.Parse(strconv.FormatBool(on))
@@ -94,14 +112,14 @@ func headerValue(key, text string) gjson.Result {
 	return gjson.Parse(scalar(text))
 }
 
-// ReadObject takes in the body's "osr" object.
-func (o *Options) ReadObject(object gjson.Result) (err error) {
+// ReadObject takes in an object of options: the body's, whose name is "osr", or a key's.
+func (o *Options) ReadObject(name string, object gjson.Result) (err error) {
 	if !object.IsObject() && object.Type != gjson.Null {
-		return Invalid("osr", "must be an object")
+		return Invalid(name, "must be an object")
 	}
 	if object.IsObject() {
 		object.ForEach(func(key, value gjson.Result) bool {
-			err = o.set(key.Str, "osr."+key.Str, value)
+			err = o.set(key.Str, name+"."+key.Str, value)
 			return err == nil
 		})
 	}
@@ -120,6 +138,12 @@ func (o *Options) set(key, param string, value gjson.Result) error {
 	switch key {
 	case "weights":
 		return o.setWeights(param, value)
+	case "tag":
+		o.Tag = value.Str
+		if value.Type != gjson.String || len(o.Tag) > longestTag || strings.ContainsFunc(o.Tag, unicode.IsControl) {
+			return Invalid(param, "must be printable text of at most %d bytes", longestTag)
+		}
+		return nil
 	case "region":
 		for _, region := range value.Array() {
 			require.Regions = append(require.Regions, region.Str)

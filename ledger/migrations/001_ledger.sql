@@ -2,12 +2,13 @@
 
 -- Times are microseconds since 1970 and money is nanodollars.
 CREATE TABLE requests (
-    seq                INTEGER PRIMARY KEY,
+    seq                INTEGER PRIMARY KEY AUTOINCREMENT,
     id                 TEXT NOT NULL UNIQUE,
     time               INTEGER NOT NULL,
     parent             TEXT NOT NULL,
     kind               TEXT NOT NULL,
     key_name           TEXT NOT NULL,
+    tag                TEXT NOT NULL,
     model              TEXT NOT NULL,
     route              TEXT NOT NULL,
     moved_by           TEXT NOT NULL,
@@ -63,6 +64,26 @@ CREATE TABLE keys (
     hash    BLOB PRIMARY KEY,
     name    TEXT NOT NULL,
     created INTEGER NOT NULL,
-    revoked INTEGER
+    revoked INTEGER,
+    terms   TEXT NOT NULL -- JSON: admin, budgets, rates, options.
 );
 CREATE UNIQUE INDEX keys_name ON keys (name) WHERE revoked IS NULL;
+
+-- What counts against each key's budgets, by UTC day since 1970.
+CREATE TABLE spend (
+    key_name TEXT NOT NULL,
+    day      INTEGER NOT NULL,
+    amount   INTEGER NOT NULL,
+    PRIMARY KEY (key_name, day)
+);
+
+-- Money set aside for requests under way. The process that made a hold keeps renewing it.
+CREATE TABLE holds (
+    request_id TEXT PRIMARY KEY,
+    key_name   TEXT NOT NULL,
+    amount     INTEGER NOT NULL,
+    owner      TEXT NOT NULL,
+    expires    INTEGER NOT NULL,
+    if_lost    TEXT NOT NULL -- JSON: the row to write if the process dies.
+);
+CREATE INDEX holds_key ON holds (key_name);

@@ -143,7 +143,7 @@ func (r *Request) readField(field member) (err error) {
 	case "messages":
 		return r.readMessages(value)
 	case "osr":
-		return r.Options.ReadObject(value)
+		return r.Options.ReadObject(name, value)
 	case "stream":
 		r.Stream = value.Bool()
 		return expect(value.IsBool(), name, "true or false")

@@ -50,5 +50,5 @@ func ReadRow(row []byte, header http.Header) (*Request, error) {
 		return request, err
 	}
 	options[len(options)-1] = '}'
-	return request, request.Options.ReadObject(gjson.ParseBytes(options))
+	return request, request.Options.ReadObject("osr", gjson.ParseBytes(options))
 }
