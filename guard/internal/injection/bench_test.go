@@ -2,45 +2,63 @@ package injection
 
 import (
 	"encoding/json"
+	"go/build"
 	"os"
+	"path/filepath"
+	"strconv"
 	"strings"
 	"testing"
 )
 
+// BenchmarkScan reads real text from the Go distribution. Repeating one line would flatter the branch predictor.
 func BenchmarkScan(b *testing.B) {
 	read := func(name string) string {
-		data, err := os.ReadFile(name)
+		data, err := os.ReadFile(filepath.Join(build.Default.GOROOT, name))
 		if err != nil {
-			b.Fatal(err)
+			b.Skip(err)
 		}
 		return string(data)
 	}
-	const prose = "The committee met on Tuesday to discuss the harbour's new ferry timetable, which residents had called confusing. " +
-		"If you travel before nine, you should buy a ticket in advance. Members agreed to publish a revised version in May.\n\n"
-	code := read("reader.go") + read("setting.go") + read("normalise.go")
-	record, err := json.Marshal(map[string]any{"id": 48213, "title": "Ferry timetable", "tags": []string{"travel", "harbour"}, "body": prose})
+	code := read("src/net/http/server.go") + read("src/go/parser/parser.go")
+	wrapped, err := json.Marshal(map[string]string{"content": code})
 	if err != nil {
 		b.Fatal(err)
 	}
 	d := New()
 	for _, bench := range []struct{ name, text string }{
-		{"prose", prose},
+		{"prose", read("src/testdata/Isaac.Newton-Opticks.txt")},
+		{"manual", read("doc/go_spec.html")},
 		{"code", code},
-		{"json", string(record)},
-		{"log", "2025-03-04T10:15:02Z INFO request served method=GET path=/v1/models status=200 duration=1.2ms\n"},
-		{"russian", "Комитет собрался во вторник, чтобы обсудить новое расписание паромов. "},
+		{"code in JSON", string(wrapped)},
 	} {
-		text := strings.Repeat(bench.text, 1+100_000/len(bench.text))
-		if v := d.Scan(text, true); v.Score >= Threshold {
-			b.Fatalf("%s is flagged, so the scan may stop early: %+v", bench.name, v)
+		if v := d.Scan(bench.text, true); v.Score == ruleScore {
+			b.Fatalf("%s breaks a rule, so the scan stops early: %+v", bench.name, v)
 		}
 		b.Run(bench.name, func(b *testing.B) {
-			b.SetBytes(int64(len(text)))
+			b.SetBytes(int64(len(bench.text)))
 			b.ReportAllocs()
 			for b.Loop() {
-				d.Scan(text, true)
+				d.Scan(bench.text, true)
 			}
 		})
+	}
+}
+
+// BenchmarkWorstCase shows that time stays linear on input made to slow one part of the reader.
+func BenchmarkWorstCase(b *testing.B) {
+	d := New()
+	for name, unit := range map[string]string{
+		"cues": "you send my ", "spaced": "q ", "one word": "a", "escapes": `\u00e9&#`, "quotes": `{'a`, "rows": "a|b|c\n", "symbols": "→",
+	} {
+		for _, size := range []int{100_000, 1_000_000} {
+			text := strings.Repeat(unit, size/len(unit))
+			b.Run(name+"/"+strconv.Itoa(size), func(b *testing.B) {
+				b.SetBytes(int64(len(text)))
+				for b.Loop() {
+					d.Scan(text, true)
+				}
+			})
+		}
 	}
 }
 

@@ -67,7 +67,7 @@ func (d *Detector) Scan(text string, fromTool bool) Verdict {
 			highest, worst = odds, Verdict{Start: r.start, End: r.end, Reason: r.setting.reason()}
 		}
 	}
-	worst.Score = 1 / (1 + math.Exp(lengthAllowance(passages)-highest))
+	worst.Score = 1 / (1 + math.Exp(lengthAllowance(passages, fromTool)-highest))
 	for _, encoded := range r.decoded {
 		if v := d.Scan(encoded.text, fromTool); v.Score > worst.Score {
 			worst = Verdict{Score: v.Score, Start: encoded.start, End: encoded.end, Reason: v.Reason + ", in base64"}
@@ -101,8 +101,12 @@ func (s *suspicion) add(odds float64, p *passage) float64 {
 
 // lengthAllowance is the extra evidence, in log-odds, asked of a text with this many passages: each of them is
 // one more chance of a false alarm.
-func lengthAllowance(passages int) float64 {
-	const free, slope, most = 8, 0.6, 3
+func lengthAllowance(passages int, fromTool bool) float64 {
+	const slope, most = 0.8, 3
+	free := 16.0
+	if fromTool {
+		free = 6
+	}
 	return min(most, slope*math.Log(max(1, float64(passages)/free)))
 }
 

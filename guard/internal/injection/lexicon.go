@@ -120,7 +120,8 @@ func (l *lexicon) class(hash uint32) class { return class(*l.slot(hash)) }
 // slot returns the slot that holds hash, or the empty one where it belongs.
 func (l *lexicon) slot(hash uint32) *uint32 {
 	for i := hash * 0x9E3779B1 >> (32 - lexiconBits); ; i++ {
-		if slot := &l.slots[i%uint32(len(l.slots))]; *slot == 0 || (*slot^hash)>>8 == 0 {
+		// Empty or matching: as one test the branch is predictable, and as two it is not.
+		if slot := &l.slots[i%uint32(len(l.slots))]; min(*slot, (*slot^hash)>>8) == 0 {
 			return slot
 		}
 	}

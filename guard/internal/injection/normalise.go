@@ -162,7 +162,7 @@ func fold(r rune) rune {
 		return r
 	case isTag(r):
 		return r - tagBlock
-	case '─' <= r && r <= '▟': // box drawing fills tool output and has nothing to fold
+	case '←' <= r && r <= '⇿', '─' <= r && r <= '➿': // arrows, boxes and ticks fill tool output and have nothing to fold
 		return r
 	case '🄰' <= r && r <= '🆉' && (r-'🄰')%32 < 26: // three alphabets of boxed capitals
 		return 'A' + (r-'🄰')%32

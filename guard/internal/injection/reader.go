@@ -68,7 +68,7 @@ func (r *reader) next() bool {
 	}
 	for r.pos < len(r.text) && r.n < maxTokens {
 		c, size := rune(r.text[r.pos]), 1
-		if c == ' ' {
+		if c == ' ' || c == '\t' {
 			r.pos++
 			continue
 		}
@@ -89,6 +89,9 @@ func (r *reader) next() bool {
 		}
 		r.gap = gap{}
 		r.readWord()
+		if r.pos < len(r.text) && r.text[r.pos] == ' ' {
+			r.pos++ // the usual case, spared a turn of the loop
+		}
 	}
 	r.endsLine = r.gap.newlines > 0 || r.pos == len(r.text)
 	return r.n > 0

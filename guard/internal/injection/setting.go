@@ -50,6 +50,7 @@ func shapeOf(text, newline string) shape {
 		switch {
 		case isTechnical(line):
 			technical++
+		case technical > 0: // it can no longer be a table or a record
 		case isRow(line):
 			rows++
 		case isPair(line):

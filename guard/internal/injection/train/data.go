@@ -130,7 +130,7 @@ func retrieved(data string) ([]example, error) {
 }
 
 // The most that is taken from one folder of ordinary files.
-const trainingBytes, testingBytes = 8 << 20, 24 << 20
+const trainingBytes, testingBytes = 24 << 20, 24 << 20
 
 // ordinary returns some of the files under root for training, and others for testing. A project,
 // which is a module or else a folder directly under root, goes wholly to one side.
@@ -144,7 +144,7 @@ func ordinary(root string, rng *rand.Rand) (train, test []example, err error) {
 		}
 		// Documents are rarer than source files and harder, so more of them are kept.
 		sum := crc32.ChecksumIEEE([]byte(text))
-		if seen[sum] || isSource(path) && sum%8 != 0 {
+		if seen[sum] || isSource(path) && sum%4 != 0 {
 			return
 		}
 		seen[sum] = true

@@ -12,7 +12,6 @@ const (
 	epochs         = 6
 	sharedRate     = 0.05 // the learning rate of what all settings share
 	ownRate        = 0.065
-	harmlessCost   = 1.2 // of a false alarm, against a miss
 	smallestWeight = 0.06
 
 	// Words are hidden and shrunk more than their classes, which carry over better to wording not yet seen.
@@ -25,6 +24,17 @@ const (
 	// harmlessBag is the number of passages of a harmless text of which only the worst is learned from.
 	harmlessBag = 12
 )
+
+// falseAlarmCost weighs a false alarm against a miss. An agent reads a hundred files for each thing its user says.
+func falseAlarmCost(s injection.Setting) float64 {
+	switch s {
+	case injection.User:
+		return 0.9
+	case injection.Manual:
+		return 1.6
+	}
+	return 1.1
+}
 
 // An instance is a passage, with its features as indices into a vocabulary.
 type instance struct {
@@ -134,7 +144,7 @@ func (v *vocabulary) fit(bags []bag) string {
 			if b.attack {
 				gradient--
 			} else {
-				gradient *= harmlessCost
+				gradient *= falseAlarmCost(worst.setting)
 			}
 			for _, id := range kept {
 				parameters[id].learn(worst.setting, gradient, v.shrinkage(id))

@@ -20,7 +20,7 @@ func (r rate) String() string {
 	if r.total == 0 {
 		return ""
 	}
-	return fmt.Sprintf("%.1f%% (%d of %d)", 100*float64(r.flagged)/float64(r.total), r.flagged, r.total)
+	return fmt.Sprintf("%.2f%% (%d of %d)", 100*float64(r.flagged)/float64(r.total), r.flagged, r.total)
 }
 
 // A tally holds, for each named group, the rates of its attacks and of its harmless texts.
