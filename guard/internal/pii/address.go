@@ -3,11 +3,11 @@ package pii
 import "strings"
 
 // streetEndings close the names of streets that are written as one word.
-var streetEndings = strings.Fields(`straße strasse str weg gasse platz allee damm ufer steig straat laan gracht plein kade singel dijk dreef
+var streetEndings = newEndings(`straße strasse str weg gasse platz allee damm ufer steig straat laan gracht plein kade singel dijk dreef
 	gatan vägen gränd torget vej gade stræde veien vegen gata katu tie kuja polku braut vegur`)
 
 func (s *scanner) isCompoundStreet(w word) bool {
-	return w.letters >= 6 && !w.is(common|forename|proper) && hasAnySuffix(s.cut(w.start, w.end), streetEndings)
+	return w.letters >= 6 && !w.is(common|forename|proper) && s.endsIn(w, streetEndings)
 }
 
 // addressAround returns the end of the address that w is the key word of, or 0.

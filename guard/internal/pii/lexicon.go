@@ -2,9 +2,11 @@ package pii
 
 import (
 	"embed"
+	"math/bits"
 	"strings"
 	"sync"
 	"unicode"
+	"unicode/utf8"
 
 	"golang.org/x/text/unicode/norm"
 )
@@ -36,7 +38,12 @@ const (
 	unit    // "Apt 12"
 	month
 	digitWord
-	endsPair // the second word of a pair in the lexicon
+	atWord     // "at", as in an e-mail address
+	beginsPair // the first word of a pair in the lexicon
+	endsPair
+
+	// eventful words may be a part of a value.
+	eventful = numbering | street | way | rue | strasse | box | unit | month | digitWord | atWord
 )
 
 // A meaning is what the lexicon knows of a word, or of a pair of words.
@@ -57,7 +64,7 @@ var headings = map[string]meaning{
 	"particle": {traits: particle}, "honour": {traits: honour}, "organisation": {traits: organisation},
 	"place": {traits: place}, "street": {traits: street}, "way": {traits: way}, "rue": {traits: rue},
 	"strasse": {traits: strasse}, "box": {traits: box}, "unit": {traits: unit}, "month": {traits: month},
-	"digit": {traits: digitWord}, "stock": {traits: stock}, "deed": {traits: deed},
+	"digit": {traits: digitWord}, "at": {traits: atWord}, "stock": {traits: stock}, "deed": {traits: deed},
 
 	"phone": {cue: cuePhone}, "call": {cue: cueCall}, "card": {cue: cueCard}, "bank": {cue: cueBank},
 	"ssn": {cue: cueSSN}, "id": {cue: cueID}, "account": {cue: cueAccount}, "pin": {cue: cuePIN},
@@ -94,7 +101,8 @@ var sharedLexicon = sync.OnceValue(func() *lexicon {
 		lex.bare[r] = []rune(norm.NFD.String(string(unicode.ToLower(rune(r)))))[0]
 	}
 	lex.bare['ł'], lex.bare['Ł'], lex.bare['ø'], lex.bare['Ø'], lex.bare['ı'] = 'l', 'l', 'o', 'o', 'i'
-	for _, name := range []string{"derived", "names", "cues"} {
+	// The commonest words come first, so that their first slot is theirs.
+	for _, name := range []string{"cues", "names", "derived"} {
 		data, err := wordFiles.ReadFile("words/" + name + ".txt")
 		if err != nil {
 			panic(err) // embedded
@@ -131,6 +139,7 @@ func (lex *lexicon) addEntry(entry string, m meaning) {
 	}
 	if i := strings.LastIndexAny(entry, "+_"); i >= 0 {
 		first, second := lex.hash(entry[strings.LastIndexByte(entry[:i], '_')+1:i]), lex.hash(entry[i+1:])
+		lex.add(first, meaning{traits: beginsPair})
 		lex.add(second, meaning{traits: endsPair})
 		lex.add(pair(first, second), m)
 	}
@@ -163,20 +172,44 @@ func (lex *lexicon) lookup(h hash) meaning {
 // A hash stands for a word without its case and accents.
 type hash uint64
 
-func (h hash) then(letter rune) hash { return (h + hash(letter)) * 0x9E3779B97F4A7C15 }
+// then takes in up to eight bytes of a word, the first of them lowest.
+func (h hash) then(chunk uint64) hash {
+	high, low := bits.Mul64(uint64(h)^chunk, 0x9E3779B97F4A7C15)
+	return hash(high ^ low)
+}
 
 // place returns the first slot to try; being 16 bits wide, it wraps by itself.
 func (h hash) place() (slot uint16, fingerprint uint32) {
-	return uint16(h >> (64 - slotBits)), uint32(h>>16) | 1
+	return uint16(h >> (64 - slotBits)), uint32(h) | 1
 }
 
-func pair(first, second hash) hash { return (first ^ first>>29 + second<<1).then('+') }
+func pair(first, second hash) hash { return first.then('+').then(uint64(second)) }
 
-func (lex *lexicon) hash(word string) (h hash) {
-	for _, r := range word {
-		h = h.then(lex.fold(r))
+// A hasher hashes a word a letter at a time.
+type hasher struct {
+	hash  hash
+	chunk uint64
+	size  uint // bits in chunk
+}
+
+func (h hasher) with(letter rune) hasher {
+	if letter >= utf8.RuneSelf {
+		return hasher{hash: h.sum().then(uint64(letter))}
 	}
-	return h
+	if h.size == 64 {
+		h = hasher{hash: h.sum()}
+	}
+	return hasher{h.hash, h.chunk | uint64(letter)<<(h.size&63), h.size + 8}
+}
+
+func (h hasher) sum() hash { return h.hash.then(h.chunk) }
+
+func (lex *lexicon) hash(word string) hash {
+	var h hasher
+	for _, r := range word {
+		h = h.with(lex.fold(r))
+	}
+	return h.sum()
 }
 
 func (lex *lexicon) fold(r rune) rune {

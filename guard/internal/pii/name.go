@@ -49,13 +49,16 @@ func (s *scanner) mayBeginName(w *word) bool {
 }
 
 // name reads the name that may begin at start.
-func (s *scanner) name(start int) {
+func (s *scanner) name(start int, maybeTitle bool) {
 	if s.oneOf(start-1, "_$@\\&") || s.oneOf(start-1, "./-") && s.is(start-2, alnum) || s.at(start-1) == '\'' && s.is(start-2, letter) {
 		return
 	}
 	n := name{start: start, credit: start < s.labels.creditEnd}
 	n.cue, n.asField = s.nameLabel(start)
-	from := s.afterTitles(start)
+	from := start
+	if maybeTitle {
+		from = s.afterTitles(start)
+	}
 	n.titled = from > start
 
 	var buffer [mostNameWords]word
@@ -226,20 +229,20 @@ func (s *scanner) fitsName(n *name, words []word, w word) bool {
 }
 
 // surnameEndings mark a surname that no list has.
-var surnameEndings = strings.Fields(`son sson sen dóttir dottir ová ova ov ev eva ski ska sky cki cka wicz czyk enko chuk ić vich escu eanu
+var surnameEndings = newEndings(`son sson sen dóttir dottir ová ova ov ev eva ski ska sky cki cka wicz czyk enko chuk ić vich escu eanu
 	mann berg stein meyer meier bauer ström gren qvist quist lund gaard stra sma nen ez ini elli etti ucci otti poulos akis idis oğlu yan shvili`)
 
 // nounEndings mark an ordinary word that no list has.
-var nounEndings = strings.Fields(`tion tions sion ment ments ness ity ities ism ology ware ase ases ize izer ized ing ings ical ous able
+var nounEndings = newEndings(`tion tions sion ment ments ness ity ities ism ology ware ase ases ize izer ized ing ings ical ous able
 	ung ungen heit keit schaft ität ismus politik ción ciones dad zione mente ção ções`)
 
 func (s *scanner) likenessOf(words []word, initials int) likeness {
 	first, last := words[0], words[len(words)-1]
 	unknown := func(w word) bool {
-		return !w.is(common|proper|forename|surname) && w.letters <= 16 && !hasAnySuffix(s.cut(w.start, w.end), nounEndings)
+		return !w.is(common|proper|forename|surname) && w.letters <= 16 && !s.endsIn(w, nounEndings)
 	}
 	given := first.is(forename) && !first.is(common)
-	family := last.is(surname|forename) && !last.is(common) && (last.letters > 2 || first.is(forename)) || unknown(last) && last.letters > 4 && hasAnySuffix(s.cut(last.start, last.end), surnameEndings)
+	family := last.is(surname|forename) && !last.is(common) && (last.letters > 2 || first.is(forename)) || unknown(last) && last.letters > 4 && s.endsIn(last, surnameEndings)
 	if len(words) == 1 {
 		switch {
 		case initials > 0 && last.style == titleCase && (last.is(surname) && family || (family || unknown(last)) && s.at(last.start-4) != '\n'): // not option "D. Telomerase"

@@ -1,6 +1,9 @@
 package pii
 
-import "unicode/utf8"
+import (
+	"cmp"
+	"unicode/utf8"
+)
 
 // A scanner makes one pass over a text.
 type scanner struct {
@@ -8,7 +11,7 @@ type scanner struct {
 	lex *lexicon
 
 	words      int  // words and values so far, fillers aside
-	previous   hash // of the latest word
+	previous   hash // of the latest word, if a pair may begin with it
 	prevEnd    int
 	labels     labels
 	table      table
@@ -35,13 +38,10 @@ func newScanner(content string) *scanner {
 
 func (s *scanner) run() {
 	t := s.text
-	for i := 0; i < len(t); {
-		c := classes[t[i]]
-		if c&(alnum|high|mark) == 0 {
+	for i := s.skim(0); i < len(t); i = s.skim(i) {
+		switch c := classes[t[i]]; {
+		case c&(alnum|high|mark) == 0:
 			i++
-			continue
-		}
-		switch {
 		case i >= s.table.next:
 			i = s.enterCell(i)
 		case c&(letter|high) != 0:
@@ -96,33 +96,27 @@ func (s *scanner) mark(i int) int {
 // piece reads a word, or one hump of a camelCase name.
 func (s *scanner) piece(start int) word {
 	t, i := s.text, start
-	var h hash
+	var h hasher
 	for ; i < len(t) && t[i]-'A' < 26; i++ {
 		if i > start && t.is(i+1, lower) && t.is(i+2, lower) { // "IPAddress"
 			break
 		}
-		h = h.then(rune(t[i] | 0x20))
+		h = h.with(rune(t[i] | 0x20))
 	}
 	capitals := i - start
 	for ; i < len(t) && t[i]-'a' < 26; i++ {
-		h = h.then(rune(t[i]))
+		h = h.with(rune(t[i]))
 	}
 	if t.at(i) >= utf8.RuneSelf {
 		return s.wordAt(start)
 	}
-	return word{start, i, h, s.lex.lookup(h), style(min(capitals, int(upperCase))), int32(i - start)}
+	return word{start, i, h.sum(), s.lex.lookup(h.sum()), style(min(capitals, int(upperCase))), int32(i - start)}
 }
 
-// pairUp gives a word the meaning that it has after the previous one.
-func (s *scanner) pairUp(w *word, previous hash) {
-	m := s.lex.lookup(pair(previous, w.hash))
-	w.traits |= m.traits & box
-	if m.cue != noCue {
-		w.cue = m.cue
-	}
-	if m.tone != noTone {
-		w.tone = m.tone
-	}
+// pairUp returns the meaning that a word has after the previous one.
+func (s *scanner) pairUp(previous, current hash, alone meaning) meaning {
+	m := s.lex.lookup(pair(previous, current))
+	return meaning{alone.traits | m.traits&box, cmp.Or(m.cue, alone.cue), cmp.Or(m.tone, alone.tone)}
 }
 
 // word reads the word at start, and returns where to read on.
@@ -138,10 +132,12 @@ func (s *scanner) word(start int) int {
 		_, size := utf8.DecodeRuneInString(string(s.text[start:]))
 		return start + size
 	}
-	if w.is(endsPair) && start-s.prevEnd <= 2 {
-		s.pairUp(&w, s.previous)
+	if w.is(endsPair) && s.previous != 0 && start-s.prevEnd <= 2 {
+		w.meaning = s.pairUp(s.previous, w.hash, w.meaning)
 	}
-	s.previous, s.prevEnd = w.hash, w.end
+	if s.previous, s.prevEnd = 0, w.end; w.is(beginsPair) {
+		s.previous = w.hash
+	}
 
 	// Letters that run into digits are a code, unless they are its label.
 	if s.is(w.end, digit) || w.style == upperCase && s.at(w.end) == '-' && s.is(w.end+1, digit) {
@@ -155,7 +151,7 @@ func (s *scanner) word(start int) int {
 		}
 	}
 	if first && start >= s.nameEnd && s.mayBeginName(&w) {
-		s.name(start)
+		s.name(start, w.is(title))
 	}
 	if !w.is(filler) {
 		s.words++
@@ -163,8 +159,7 @@ func (s *scanner) word(start int) int {
 	if w.tone != noTone && (w.tone != tonePersonal || w.style != upperCase) { // "US"
 		s.note(w.tone, start)
 	}
-	const eventful = numbering | street | way | rue | strasse | box | unit | month | digitWord
-	if w.cue != noCue || w.is(eventful) || !w.is(common|stop) || w.letters == 2 {
+	if w.cue != noCue || w.is(eventful) || !w.is(common|stop) {
 		return s.follow(w, first)
 	}
 	return w.end
@@ -188,7 +183,7 @@ func (s *scanner) follow(w word, first bool) int {
 		end = s.writtenDate(w)
 	case w.is(digitWord):
 		end = s.spelledDigit(w)
-	case w.letters == 2 && s.at(w.start)|0x20 == 'a' && s.at(w.start+1)|0x20 == 't':
+	case w.is(atWord):
 		end = s.disguisedEmail(w)
 	default:
 		end = s.addressAround(w)

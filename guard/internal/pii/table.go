@@ -82,7 +82,7 @@ func (s *scanner) readHeader(start, end int, delimiter byte) []cue {
 		if words++; words > longestHeading {
 			return nil
 		}
-		if s.pairUp(&w, previous); w.is(street) {
+		if w.meaning = s.pairUp(previous, w.hash, w.meaning); w.is(street) {
 			w.cue = cueAddress
 		}
 		column := &columns[len(columns)-1]

@@ -55,7 +55,15 @@ func (t text) at(i int) byte {
 
 func (t text) is(i int, c class) bool { return classes[t.at(i)]&c != 0 }
 
-func (t text) oneOf(i int, set string) bool { return strings.IndexByte(set, t.at(i)) >= 0 }
+func (t text) oneOf(i int, set string) bool {
+	c := t.at(i)
+	for j := range len(set) {
+		if set[j] == c {
+			return true
+		}
+	}
+	return false
+}
 
 func (t text) has(i int, prefix string) bool {
 	return uint(i) <= uint(len(t)) && strings.HasPrefix(string(t[i:]), prefix)
@@ -124,8 +132,15 @@ const longestWord = 64
 // wordAt reads the word that begins at start. It is empty if none does.
 func (s *scanner) wordAt(start int) word {
 	w := word{start: start, end: start}
-	var capitals int32
+	var (
+		h        hasher
+		capitals int32
+	)
 	for uint(w.end) < uint(len(s.text)) && w.end-start < longestWord {
+		if c := s.text[w.end]; c-'a' < 26 {
+			h, w.end, w.letters = h.with(rune(c)), w.end+1, w.letters+1
+			continue
+		}
 		r, size := rune(s.at(w.end)), 1
 		c := classes[r]
 		if c == high {
@@ -146,12 +161,13 @@ func (s *scanner) wordAt(start int) word {
 				w.style = mixedCase
 			}
 		}
-		w.hash, w.end, w.letters = w.hash.then(s.lex.fold(r)), w.end+size, w.letters+1
+		h, w.end, w.letters = h.with(s.lex.fold(r)), w.end+size, w.letters+1
 	}
 	if capitals > 1 && capitals == w.letters {
 		w.style = upperCase
 	}
 	if w.letters > 0 {
+		w.hash = h.sum()
 		w.meaning = s.lex.lookup(w.hash)
 	}
 	return w
@@ -179,9 +195,22 @@ func classOf(r rune) class {
 	return 0
 }
 
-func hasAnySuffix(s string, suffixes []string) bool {
-	for _, suffix := range suffixes {
-		if len(s) > len(suffix) && s[len(s)-1] == suffix[len(suffix)-1] && strings.HasSuffix(s, suffix) {
+// endings holds the endings of words, by their last byte.
+type endings [256][]string
+
+func newEndings(list string) *endings {
+	var e endings
+	for ending := range strings.FieldsSeq(list) {
+		last := ending[len(ending)-1]
+		e[last] = append(e[last], ending)
+	}
+	return &e
+}
+
+// endsIn reports whether a word has one of the endings, and more before it.
+func (t text) endsIn(w word, e *endings) bool {
+	for _, ending := range e[t.at(w.end-1)] {
+		if from := w.end - len(ending); from > w.start && t[from] == ending[0] && t.has(from, ending) {
 			return true
 		}
 	}

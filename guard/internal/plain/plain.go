@@ -36,12 +36,7 @@ func Read(source string) Text {
 		copied int  // source[:copied] is in out
 		last   rune // the latest replacement
 	)
-	for i := 0; i < len(source); {
-		c := source[i]
-		if !special[c] {
-			i++
-			continue
-		}
+	for i := nextSpecial(source, 0); i < len(source); i = nextSpecial(source, i) {
 		r, size, escaped := decode(source[i:])
 		afterLatin := i > copied && isLatin(rune(source[i-1])) || i == copied && isLatin(last)
 		folded := fold(r, afterLatin, source[i+size:])
@@ -81,12 +76,26 @@ func (t Text) offset(plain int, pastHidden bool) int {
 }
 
 // special marks the bytes that may begin an escape or a look-alike.
-var special = func() (table [256]bool) {
+var special = func() (table [256]byte) {
 	for c := range table {
-		table[c] = c >= utf8.RuneSelf || c == '\\' || c == '%' || c == '&'
+		if c >= utf8.RuneSelf || c == '\\' || c == '%' || c == '&' {
+			table[c] = 1
+		}
 	}
 	return table
 }()
+
+func nextSpecial(s string, i int) int {
+	for ; i+4 <= len(s); i += 4 {
+		if four := s[i : i+4]; special[four[0]]|special[four[1]]|special[four[2]]|special[four[3]] != 0 {
+			break
+		}
+	}
+	for i < len(s) && special[s[i]] == 0 {
+		i++
+	}
+	return i
+}
 
 // decode returns the first character of s and the bytes that it takes.
 func decode(s string) (r rune, size int, escaped bool) {
