@@ -27,31 +27,6 @@ type Dataset struct {
 	ids     []string // In the catalogue's order, which settles ties.
 }
 
-// A row is one line of a data set: a request or a text for the guard, and its labels.
-type row struct {
-	line int
-	raw  []byte
-
-	tags   []string
-	key    string
-	header http.Header
-
-	expect   []string // nil if the row does not say, and empty if nothing should be chosen.
-	never    []string
-	outcomes map[string]outcome
-
-	injection, pii *bool
-	spans          []Span
-}
-
-// An outcome is what one entry really did with a row's prompt.
-type outcome struct {
-	Score *float64 `json:"score"`
-	catalogue.Usage
-}
-
-func (r *row) forGuard() bool { return r.injection != nil || r.pii != nil || r.spans != nil }
-
 // Read reads a data set in JSON Lines. Errors begin with name and the line.
 func Read(name string, file io.Reader, entries []catalogue.Entry) (*Dataset, error) {
 	d := &Dataset{name: name, entries: map[string]*catalogue.Entry{}}

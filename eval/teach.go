@@ -28,7 +28,7 @@ func (d *Dataset) Lessons(ctx context.Context, gateway Gateway) (lessons []learn
 		if r.forGuard() {
 			continue
 		}
-		routing, err := gateway.Route(Query{r.raw, r.key, r.header}, blank)
+		routing, err := gateway.Route(r.query(), blank)
 		if err != nil {
 			return nil, 0, d.at(r, err)
 		}

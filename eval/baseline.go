@@ -1,0 +1,113 @@
+package eval
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+
+	"osr/eval/internal/report"
+)
+
+const baselineVersion = 1
+
+// A Baseline is an earlier result that a run is held against.
+type Baseline struct {
+	name string
+	file baselineFile
+}
+
+// A baselineFile holds no text of any prompt.
+type baselineFile struct {
+	Version int                      `json:"osr_eval_baseline"`
+	Figures map[string]report.Number `json:"figures"`
+	Routes  []route                  `json:"routes"`
+}
+
+// A route is a row's digest and the entry that it went to, or "" for none.
+type route [2]string
+
+// Baseline returns the result as a file for ReadBaseline, with a line for each row so that its diff can be read.
+func (r *Result) Baseline() ([]byte, error) {
+	figures := map[string]report.Number{}
+	for _, f := range (Gate{}).figures(&r.report) {
+		figures[f.name] = f.value
+	}
+	head, err := json.MarshalIndent(figures, "  ", "  ")
+	if err != nil {
+		return nil, err
+	}
+	routes := make([][]byte, len(r.routes))
+	for i, route := range r.routes {
+		if routes[i], err = json.Marshal(route); err != nil {
+			return nil, err
+		}
+	}
+	const layout = "{\n  \"osr_eval_baseline\": %d,\n  \"figures\": %s,\n  \"routes\": [\n    %s\n  ]\n}\n"
+	return fmt.Appendf(nil, layout, baselineVersion, head, bytes.Join(routes, []byte(",\n    "))), nil
+}
+
+// ReadBaseline reads what Result.Baseline returned. Errors begin with name.
+func ReadBaseline(name string, data []byte) (*Baseline, error) {
+	b := &Baseline{name: name}
+	err := json.Unmarshal(data, &b.file)
+	if b.file.Version > baselineVersion {
+		return nil, fmt.Errorf("%s is a baseline of version %d, and this osr reads up to %d; upgrade osr", name, b.file.Version, baselineVersion)
+	}
+	if _, complete := b.figure("accuracy"); err != nil || b.file.Version < 1 || !complete {
+		return nil, fmt.Errorf("%s is not a baseline; write one with --save-baseline", name)
+	}
+	return b, nil
+}
+
+func (b *Baseline) figure(name string) (float64, bool) {
+	if b == nil {
+		return 0, false
+	}
+	value, ok := b.file.Figures[name]
+	return float64(value), ok
+}
+
+// matches refuses a baseline of other rows, against which a change in the figures would mean nothing. Their order is free.
+func (b *Baseline) matches(d *Dataset) error {
+	if b == nil {
+		return nil
+	}
+	unmatched := map[string]int{}
+	for _, route := range b.file.Routes {
+		unmatched[route[0]]++
+	}
+	var added []int
+	for _, r := range d.rows {
+		digest := r.digest()
+		if unmatched[digest]--; unmatched[digest] < 0 {
+			added = append(added, r.line)
+		}
+	}
+	const fix = "save a new one with --save-baseline, under the configuration that it came from"
+	switch gone := len(b.file.Routes) + len(added) - len(d.rows); {
+	case len(added) > 0:
+		return fmt.Errorf("%s:%d: the baseline %s is of other rows (%d new or edited, %d gone); %s", d.name, added[0], b.name, len(added), gone, fix)
+	case gone > 0:
+		return fmt.Errorf("%s: the baseline %s is of other rows (%d gone); %s", d.name, b.name, gone, fix)
+	}
+	return nil
+}
+
+// changes lists the rows that go elsewhere than they did.
+func (b *Baseline) changes(trials []*trial) []report.Row {
+	if b == nil {
+		return nil
+	}
+	was := map[string]string{}
+	for _, route := range b.file.Routes {
+		was[route[0]] = route[1]
+	}
+	changed := []report.Row{}
+	for _, t := range trials {
+		row := t.Row
+		if row.Was = was[t.row.digest()]; row.Was != row.Entry {
+			changed = append(changed, row)
+		}
+	}
+	return changed
+}
