@@ -1,107 +1,219 @@
 package learn
 
 import (
-	"encoding/json"
 	"math"
 	"sync"
+
+	"osr/router/learn/internal/linear"
 )
 
-type tally struct{ Grades, Sum, Calls, Failures, Answers, Tokens float64 }
+const (
+	// maxEntries bounds a state's size. The entry longest without an outcome makes room.
+	maxEntries = 256
+	// minBatch is how many graded outcomes with one time are fitted together.
+	minBatch = 64
+	// maxBatch bounds the memory of such a fit.
+	maxBatch = 200_000
+	// passes is how often it goes through them.
+	passes = 10
+)
 
-// State is what outcomes have taught. It is safe for concurrent use.
+// State is what outcomes have taught. It is a function of the calls made on it
+// and their order, and is safe for concurrent use.
 type State struct {
-	mu      sync.RWMutex
-	entries map[string]tally
+	mu sync.RWMutex
+	knowledge
+}
+
+type knowledge struct {
+	stateRecord
+	ease, length layer // shared by all entries
+	entries      map[string]*entry
+	unknown      entry // stays empty, and stands in for an entry with no outcomes
+}
+
+// A stateRecord is the part of a state that is stored field by field, in this order.
+type stateRecord struct {
+	Outcomes           int64
+	Rounds             int64 // grades, with all those of one time counting once
+	GradedAt, CalledAt int64
+	// Over all grades: the request's ease, its square, and the entry's catalogue quality as log-odds.
+	GradedEase, GradedSquares, GradedOdds tally
 }
 
 // NewState returns a state that has learned nothing.
-func NewState() *State { return &State{entries: map[string]tally{}} }
+func NewState() *State { return &State{} }
 
-// Predict fills out[i] with the prediction for priors[i].
+// Predict fills out[i] with the prediction for priors[i]. It does not allocate.
 func (s *State) Predict(f *Features, priors []Prior, out []Prediction) {
 	s.mu.RLock()
 	defer s.mu.RUnlock()
+	ease, length := s.sharedEase(f), s.sharedLength(f)
 	for i, p := range priors {
-		t := s.entries[p.Entry]
-		q := (10*math.Pow(p.Quality, 0.1+2*f.Difficulty()) + t.Sum) / (10 + t.Grades)
+		e := s.find(p.Entry)
+		staleness := s.staleness(e)
+		chance, deviation := s.chance(e, p, f, ease, staleness)
+		answers := (1 - s.failureRate(e)) * (1 - s.defectRate(&e.Tasks[f.task]))
+		tokens := e.tokens(p, f, length)
 		out[i] = Prediction{
-			Quality:      q * (1 - t.Failures/(t.Calls+10)),
-			Uncertainty:  math.Sqrt(q * (1 - q) / (10 + t.Grades)),
-			OutputTokens: (300 + t.Tokens) / (1 + t.Answers),
-			Seconds:      p.Latency.Seconds(),
-			Evidence:     t.Grades,
+			Quality: answers * chance, Uncertainty: answers * deviation,
+			OutputTokens: tokens, Seconds: e.seconds(p, tokens),
+			Evidence: e.All.Scores.Weight * (1 - staleness),
 		}
 	}
 }
 
-// Learn takes in outcomes.
+func (s *State) find(name string) *entry {
+	if e, ok := s.entries[name]; ok {
+		return e
+	}
+	return &s.unknown
+}
+
+// Learn takes in outcomes, in order. Many graded ones with the same Time, such
+// as the rows of a training file, are fitted together and do not fade each
+// other. Outcomes without Features are skipped.
 func (s *State) Learn(outcomes ...Outcome) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	for _, o := range outcomes {
-		t := s.entries[o.Prior.Entry]
-		if o.Graded {
-			t.Grades++
-			t.Sum += o.Score
-		}
-		if o.Observed {
-			t.Calls++
-			if o.Failed {
-				t.Failures++
-			} else if o.OutputTokens > 0 {
-				t.Answers++
-				t.Tokens += float64(o.OutputTokens)
+	for len(outcomes) > 0 {
+		n, graded := 0, 0
+		for ; n < min(len(outcomes), maxBatch) && outcomes[n].Time.Equal(outcomes[0].Time); n++ {
+			if outcomes[n].isGrade() {
+				graded++
 			}
 		}
-		s.entries[o.Prior.Entry] = t
+		if graded >= minBatch {
+			s.learnBatch(outcomes[:n])
+		} else {
+			for i := range n {
+				s.learnOne(&outcomes[i])
+			}
+		}
+		outcomes = outcomes[n:]
 	}
 }
 
-// Regrade replaces a grade that was learned earlier.
+func (s *State) learnOne(o *Outcome) {
+	if !o.isCall() && !o.isGrade() {
+		return
+	}
+	e := s.use(o.Prior.Entry)
+	if o.isCall() {
+		s.countCall(e, o, 1)
+	}
+	if o.hasLength() {
+		var buffer [maxTerms]linear.Term
+		row := s.lengthRow(buffer[:0], e, o)
+		e.noteLengthMiss(row.Target-row.Learn(lengthFade), lengthFade)
+	}
+	if o.isGrade() {
+		s.learnGrade(e, o, indicator(s.tick(o)))
+	}
+}
+
+func (s *State) learnBatch(outcomes []Outcome) {
+	var grades, lengths []linear.Row
+	var measured []*entry
+	for i := range outcomes {
+		if o := &outcomes[i]; o.isGrade() {
+			s.tick(o)
+			s.beginGrade(s.use(o.Prior.Entry), o, 0)
+		}
+	}
+	// The rows are made only now, because they depend on the entries' abilities.
+	for i := range outcomes {
+		o := &outcomes[i]
+		if o.isCall() {
+			s.countCall(s.use(o.Prior.Entry), o, 0)
+		}
+		e, kept := s.entries[o.Prior.Entry]
+		if kept && o.hasLength() {
+			lengths, measured = append(lengths, s.lengthRow(nil, e, o)), append(measured, e)
+		}
+		if kept && o.isGrade() && e.All.Grades > 0 {
+			grades = append(grades, s.qualityRow(nil, e, o))
+		}
+	}
+	linear.Fit(grades, passes)
+	linear.Fit(lengths, passes)
+	for i, row := range lengths {
+		mean, _ := row.Predict()
+		measured[i].noteLengthMiss(row.Target-mean, 0)
+	}
+	for i := range outcomes {
+		if o := &outcomes[i]; o.isGrade() {
+			s.endGrade(o, 0)
+		}
+	}
+}
+
+// tick moves the clock of grades to o, and reports whether it moved.
+func (s *State) tick(o *Outcome) bool {
+	if stamp(o.Time) == s.GradedAt {
+		return false
+	}
+	s.GradedAt = stamp(o.Time)
+	s.Rounds++
+	return true
+}
+
+// use returns the entry that an outcome is about, making it if need be.
+func (s *State) use(name string) *entry {
+	e, ok := s.entries[name]
+	if !ok {
+		if len(s.entries) >= maxEntries {
+			s.evict()
+		}
+		if s.entries == nil {
+			s.entries = map[string]*entry{}
+		}
+		e = &entry{}
+		s.entries[name] = e
+	}
+	s.Outcomes++
+	e.Used = s.Outcomes
+	return e
+}
+
+func (s *State) evict() {
+	oldest, used := "", int64(math.MaxInt64)
+	for name, e := range s.entries {
+		if e.Used < used || e.Used == used && name < oldest {
+			oldest, used = name, e.Used
+		}
+	}
+	delete(s.entries, oldest)
+}
+
+// Regrade replaces the grade old, learned earlier, with revised. It moves
+// predictions by what the difference is worth now, and adds no evidence.
 func (s *State) Regrade(old, revised Outcome) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if t, ok := s.entries[old.Prior.Entry]; ok {
-		t.Sum += revised.Score - old.Score
-		s.entries[old.Prior.Entry] = t
+	if !revised.isGrade() {
+		return
+	}
+	e := s.find(revised.Prior.Entry)
+	if !old.isGrade() || old.Prior.Entry != revised.Prior.Entry || e.All.Grades == 0 {
+		revised.Observed = false
+		s.learnOne(&revised)
+		return
+	}
+	change := revised.score() - old.score()
+	var buffer [maxTerms]linear.Term
+	row := s.qualityRow(buffer[:0], e, &revised)
+	_, variance := row.Predict()
+	// The step does not depend on the prediction, so changing a grade back undoes it.
+	row.Move(change / (1 + gradeInformation*variance))
+	for _, t := range e.tallies(revised.Features) {
+		t.Scores.Sum = min(max(t.Scores.Sum+change, 0), t.Scores.Weight)
 	}
 }
 
-// Forget drops what was learned of an entry.
+// Forget drops what was learned of an entry. What its grades taught about requests remains.
 func (s *State) Forget(entry string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	delete(s.entries, entry)
-}
-
-// MarshalBinary encodes s.
-func (s *State) MarshalBinary() ([]byte, error) {
-	s.mu.RLock()
-	defer s.mu.RUnlock()
-	return json.Marshal(s.entries)
-}
-
-// UnmarshalBinary replaces s with what MarshalBinary wrote.
-func (s *State) UnmarshalBinary(data []byte) error {
-	entries := map[string]tally{}
-	if err := json.Unmarshal(data, &entries); err != nil {
-		return err
-	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.entries = entries
-	return nil
-}
-
-// Summary describes what is known of an entry.
-func (s *State) Summary(p Prior) Summary {
-	var out [1]Prediction
-	s.Predict(&Features{size: 128}, []Prior{p}, out[:])
-	s.mu.RLock()
-	defer s.mu.RUnlock()
-	t := s.entries[p.Entry]
-	return Summary{
-		Entry: p.Entry, Calls: int64(t.Calls), FailureRate: t.Failures / max(t.Calls, 1), Seconds: out[0].Seconds,
-		Estimate: Estimate{int64(t.Grades), out[0].Quality, out[0].Uncertainty, out[0].OutputTokens},
-	}
 }

@@ -1,6 +1,9 @@
 package learn
 
-import "time"
+import (
+	"math"
+	"time"
+)
 
 // A Prior is what the catalogue says of an entry now.
 type Prior struct {
@@ -40,35 +43,10 @@ type Outcome struct {
 	Latency      time.Duration // 0 if unknown
 }
 
-// A Summary describes, for people, what is known of an entry.
-type Summary struct {
-	Entry       string  `json:"entry"`
-	Calls       int64   `json:"calls"`
-	FailureRate float64 `json:"failure_rate"`
-	Seconds     float64 `json:"seconds"` // for a short answer
-	Estimate
-	Tasks []TaskSummary `json:"tasks"` // those with a grade or a call
+func (o *Outcome) isCall() bool  { return o.Observed && o.Features != nil }
+func (o *Outcome) isGrade() bool { return o.Graded && o.Features != nil && !math.IsNaN(o.Score) }
+func (o *Outcome) hasLength() bool {
+	return o.isCall() && !o.Failed && !o.Defective && o.OutputTokens > 0
 }
-
-// A TaskSummary is the part of a Summary that concerns one task.
-type TaskSummary struct {
-	Task string `json:"task"`
-	Estimate
-}
-
-// An Estimate is what an entry is expected to do with a typical request.
-type Estimate struct {
-	Grades       int64   `json:"grades"`
-	Quality      float64 `json:"quality"`
-	Uncertainty  float64 `json:"uncertainty"`
-	OutputTokens float64 `json:"output_tokens"`
-}
-
-// An Option is a permitted entry as the router ranked it.
-type Option struct {
-	Entry         string
-	Score         float64
-	QualityWeight float64 // what Score gains for each unit of quality
-	CostUSD       float64 // predicted, for this request
-	Prediction    Prediction
-}
+func (o *Outcome) score() float64  { return min(max(o.Score, 0), 1) }
+func (o *Outcome) tokens() float64 { return float64(min(o.OutputTokens, maxTokens)) }

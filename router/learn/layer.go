@@ -1,0 +1,88 @@
+package learn
+
+import (
+	"math"
+
+	"osr/router/learn/internal/linear"
+)
+
+// A layer is one additive part of a prediction, linear in a request's features.
+type layer struct {
+	all                         linear.Table // nil until the layer first learns
+	words, marks, tasks, single linear.Table // the parts of all
+}
+
+// The single weights of a layer.
+const (
+	levelWeight = iota
+	slopeWeight
+	singleWeights
+)
+
+const (
+	markSlots = 1 << 10
+	taskSlots = 16
+)
+
+// Weights for words in each kind of layer.
+const sharedWords, ownQualityWords, ownLengthWords = 1 << 16, 1 << 15, 1 << 12
+
+// prepare makes the layer's tables, if it has none.
+func (l *layer) prepare(words int) {
+	if l.all != nil {
+		return
+	}
+	l.all = make(linear.Table, words+markSlots+taskSlots+singleWeights)
+	l.words, l.marks = l.all[:words], l.all[words:][:markSlots]
+	l.tasks, l.single = l.all[words+markSlots:][:taskSlots], l.all[words+markSlots+taskSlots:]
+}
+
+// A leeway says how far each part of a layer is expected to stray from zero, as
+// standard deviations. The smaller it is, the more evidence that part needs.
+type leeway struct{ words, marks, task, level, slope float64 }
+
+// maxTerms is the most terms in a row: those of a shared layer and of an entry's own.
+const maxTerms = 2 * layerTerms
+
+const layerTerms = 5
+
+// terms appends the layer's terms for f. Its slope multiplies verdict, an output of the built-in model.
+func (l *layer) terms(terms []linear.Term, f *Features, by leeway, verdict float64) []linear.Term {
+	return append(terms,
+		linear.Term{Table: l.words, IDs: f.words, Scale: by.words / math.Sqrt(float64(len(f.words)+fewIDs))},
+		linear.Term{Table: l.marks, IDs: f.marks, Scale: by.marks / math.Sqrt(float64(len(f.marks)+fewIDs))},
+		l.tasks.One(int(f.task), by.task),
+		l.single.One(levelWeight, by.level),
+		l.single.One(slopeWeight, by.slope*verdict),
+	)
+}
+
+// A request's ids together have the leeway of their part, or less if they are few.
+const fewIDs = 4
+
+func share(ids []uint16) float64 { return float64(len(ids)) / float64(len(ids)+fewIDs) }
+
+// sum returns the mean and variance of the layer's part of a prediction.
+func (l *layer) sum(f *Features, by leeway, verdict float64) (mean, variance float64) {
+	if l.all == nil {
+		return 0, by.words*by.words*share(f.words) + by.marks*by.marks*share(f.marks) + by.task*by.task + by.level*by.level
+	}
+	var buffer [layerTerms]linear.Term
+	row := linear.Row{Terms: l.terms(buffer[:0], f, by, verdict)}
+	return row.Predict()
+}
+
+// An anchor lets the catalogue's figure for an entry change without undoing
+// what was learned: a change counts as far as evidence has left the matter open.
+type anchor struct {
+	Said  float64 // the figure when the entry last learned
+	Start float64 // what its weights are added to
+}
+
+func (a anchor) at(said float64, level linear.Weight) float64 {
+	return a.Start + (said-a.Said)*level.Open()
+}
+
+func (a *anchor) move(said float64, level linear.Weight) {
+	*a = anchor{Said: said, Start: a.at(said, level)}
+}
