@@ -80,6 +80,12 @@ func TestCodingProfile(t *testing.T) {
 		{"func f() {\n\tpassword := \"test1234\"\n\tuse(password)\n}", []string{"~SECRET:test1234"}},
 		{"func f() {\n\tpassword := \"Gx7#pLq2vN8w\"\n\tuse(password)\n}", []string{"SECRET:Gx7#pLq2vN8w"}},
 		{"func f() {\n\tto := \"natalia.o@gmail.com\"\n\tsend(to)\n}", []string{"EMAIL:natalia.o@gmail.com"}},
+		{"# api config for docker\nDB_PASSWORD=hunter22\nHTTP_PORT=80", []string{"SECRET:hunter22"}},
+		{"2026-03-01T09:00:00Z api: http 500 in handler(req) for natalia@okafor.net", []string{"EMAIL:natalia@okafor.net"}},
+		{
+			"func TestLogin(t *testing.T) {\n" + strings.Repeat("\tassert.NoError(t, step())\n", 5) + "\tlogin(\"natalia.o@gmail.com\", \"sk-Zk3vQ8mT1xLr7Bn4Wc9Y\")\n}",
+			[]string{"~EMAIL:natalia.o@gmail.com", "SECRET:sk-Zk3vQ8mT1xLr7Bn4Wc9Y"},
+		},
 		{"From: Natalia Okafor <natalia@okafor.net>", []string{"PERSON:Natalia Okafor", "EMAIL:natalia@okafor.net"}},
 		{"Fix the bug in the api: customer Natalia Okafor sees a build error", []string{"PERSON:Natalia Okafor"}},
 		{`{"rows":[{"email":"natalia@okafor.net","ip":"81.2.69.142"}]}`, []string{"EMAIL:natalia@okafor.net", "IP:81.2.69.142"}},

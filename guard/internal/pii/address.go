@@ -98,15 +98,11 @@ func (s *scanner) streetAfterNumber(w word) int {
 		named = before.start
 	}
 	start := s.numbersStart(named)
-	if named == w.start && !s.has(w.start, "Broadway") {
+	if named == w.start && !s.has(w.start, "Broadway") || start == named && (!w.is(street) || plainly) {
 		return 0
 	}
-	t := s.tailAfter(w.end, plainly)
-	c := plausible
-	switch {
-	case start == named && (!w.is(street) || plainly):
-		return 0
-	case start == named, !w.is(street) && !t.numbered && !usualWays[s.cut(w.start, w.end)], plainly && !t.numbered && s.has(w.start, "drive"):
+	t, c := s.tailAfter(w.end, plainly), plausible
+	if start == named || !t.numbered && (!w.is(street) && !usualWays[s.cut(w.start, w.end)] || s.has(w.start, "drive")) {
 		c = possible
 	}
 	return s.addAddress(start, t, c)

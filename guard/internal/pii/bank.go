@@ -14,7 +14,7 @@ func (s *scanner) card(n number) int {
 	switch string(n.shape) {
 	case "4 4 4 4", "4-4-4-4", "4.4.4.4", "4 6 5", "4-6-5", "4 6 4", "4-6-4", "4 4 4 3", "4 4 4 4 3", "4-4-4-4-3":
 	default:
-		if n.groups > 1 && (n.groups != len(n.digits) || !s.labelled(cueCard, n.start, 8)) {
+		if n.groups > 1 && (n.groups != len(n.digits) || !s.labelled(cueCard, n.start, furthestLabel)) {
 			return 0
 		}
 	}
@@ -22,17 +22,17 @@ func (s *scanner) card(n number) int {
 	// A row of four-digit numbers passes the checksum one time in ten.
 	inRow := s.at(n.start-1) == ' ' && s.back(n.start-1, digit, 5) == n.start-5 || s.at(n.end) == ' ' && s.skipUpTo(n.end+1, digit, 5) == n.end+5
 	switch {
-	case valid && s.labelled(cueCard, n.start, 8):
-		return s.addRoutine(routine, n.start, n.end, Card, certain, "a number labelled as a card, with a valid checksum")
+	case valid && s.labelled(cueCard, n.start, furthestLabel):
+		return s.addRoutine(routine, n.start, n.end, Card, proven, "a number labelled as a card, with a valid checksum")
 	case inRow && n.shape[len(n.shape)-1] == '4' && bytes.Contains(n.shape, []byte(" ")), s.isAttached(n):
 		return 0
 	case valid && n.groups == 4 || valid && n.groups == 3:
-		return s.addRoutine(routine, n.start, n.end, Card, certain, "a card number with a valid checksum")
+		return s.addRoutine(routine, n.start, n.end, Card, proven, "a card number with a valid checksum")
 	case s.labelled(cueOther, n.start, 0) || s.labelled(cueID, n.start, 0) || s.labelled(cueBank, n.start, 0):
 		return 0
 	case valid:
 		return s.addRoutine(routine, n.start, n.end, Card, likely, "a card number with a valid checksum")
-	case n.groups == 4 && n.digits[0] > '2' && bytes.Count(n.digits, []byte("00")) < 4 && !s.labelled(cueOther, n.start, 4) && !s.labelled(cueCard, n.start, 8):
+	case n.groups == 4 && n.digits[0] > '2' && bytes.Count(n.digits, []byte("00")) < 4 && !s.labelled(cueOther, n.start, 4) && !s.labelled(cueCard, n.start, furthestLabel):
 		return s.add(n.start, n.end, Card, plausible, "the form of a card number, perhaps mistyped")
 	}
 	return 0
@@ -108,7 +108,7 @@ func (s *scanner) iban(start int) int {
 	}
 	switch size := len(chars); {
 	case size == length && ibanChecksum(chars):
-		return s.add(start, end, IBAN, certain, "an IBAN with a valid checksum")
+		return s.add(start, end, IBAN, proven, "an IBAN with a valid checksum")
 	case size >= 12 && s.labelled(cueBank, start, 5):
 		return s.add(start, end, IBAN, certain, "labelled as a bank account, in the form of an IBAN")
 	case size >= max(length-2, 15) && size <= length+1 && count(string(chars), lower) == 0 && count(string(chars), digit) >= size-7:

@@ -55,14 +55,15 @@ func (s *scanner) email(at, after int) int {
 		return after
 	}
 	mailbox, domain, tld := strings.ToLower(s.cut(start, at)), strings.ToLower(s.cut(after, end)), strings.ToLower(s.cut(last, end))
-	if mailbox == "git" || fileEndings[tld] || count(tld, digit|joiner) > 0 {
+	// SSH names its algorithms like addresses.
+	if mailbox == "git" || domain == "openssh.com" || domain == "libssh.org" || fileEndings[tld] || count(tld, digit|joiner) > 0 {
 		return after
 	}
 	// Source code and its manuals are full of their makers' work addresses.
 	c := likely
 	if provider, _, _ := strings.Cut(domain, "."); !isTLD(tld) {
 		c = possible
-	} else if mailProviders[provider] && len(mailbox) > 3 {
+	} else if mailProviders[provider] && len(mailbox) > 3 || s.labels.name.cue == cueHolder && start-s.labels.name.end < 12 {
 		c = certain
 	}
 	s.forgetNamesFrom(start)

@@ -131,14 +131,14 @@ func (s *scanner) labelledCode(start, end int) int {
 	switch {
 	case len(code) > longestCode, count(code, lower) > 3, s.at(end) == ':' && s.is(end+1, digit):
 		return 0
-	case s.oneOf(start-1, "/.+") && s.is(start-2, alnum) && start-1 > l.end, startsWithDate(code):
+	case s.oneOf(start-1, "/.+") && s.is(start-2, alnum) && start-1 > l.end, s.oneOf(end, "+/=") && s.is(end+1, alnum), startsWithDate(code):
 		return 0
 	case l.cue == cueAccount:
 		if distance > 0 || digits < 6 && (digits < 5 || letters == 0) {
 			return 0
 		}
 		return s.add(start, end, ID, plausible, "the number of an account or its holder")
-	case distance > 0 && digits < 6, digits < 3, digits+letters < 5:
+	case distance > 0 && digits < 6, l.end == start && digits < 5 && letters > 0 && s.table.next == len(s.text), digits < 3, digits+letters < 5:
 		return 0
 	}
 	c := likely

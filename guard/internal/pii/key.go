@@ -59,7 +59,7 @@ func (s *scanner) key(start int) int {
 		return s.webToken(start)
 	case s.has(start, webhook):
 		if path := start + len(webhook); looksRandom(s.cut(path, s.skipUpTo(path, alnum|base64, sampleSize))) {
-			return s.add(start, s.skip(path, alnum|base64), Secret, certain, "the secret address of a webhook")
+			return s.add(start, s.skip(path, alnum|base64), Secret, proven, "the secret address of a webhook")
 		}
 	}
 	for _, f := range keyFormats {
@@ -73,7 +73,7 @@ func (s *scanner) key(start int) int {
 			sample = s.cut(body, s.skipUpTo(body+len(sample)+1, alnum|joiner, sampleSize))
 		}
 		if len(sample) >= f.shortest && (capitals || looksRandom(sample) || count(sample, digit) >= 4 && count(sample, joiner) <= 3) && !isPlaceholder(sample) {
-			return s.addRoutine(isExample(sample), start, s.dottedEnd(body), Secret, certain, "a key in a provider's format")
+			return s.addRoutine(isExample(sample), start, s.dottedEnd(body), Secret, proven, "a key in a provider's format")
 		}
 	}
 	return 0
@@ -96,7 +96,7 @@ func (s *scanner) webToken(start int) int {
 	if dot := s.skipUpTo(start, alnum|joiner, longestHeader); dot-start < 16 || !s.has(dot, ".ey") {
 		return 0
 	}
-	return s.add(start, s.dottedEnd(start), Secret, likely, "a JSON Web Token")
+	return s.add(start, s.dottedEnd(start), Secret, certain, "a JSON Web Token")
 }
 
 // privateKey reads a PEM block from its "BEGIN". One that is cut short ends with

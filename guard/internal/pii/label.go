@@ -78,8 +78,12 @@ func (s *scanner) announce(c cue, end int) int {
 		return s.addressAfter(end)
 	case cueAuthor:
 		const longestLine = 200
-		line, _, _ := strings.Cut(s.cut(end, end+longestLine), "\n")
-		s.labels.creditEnd, s.labels.name = end+len(line), l
+		from := end
+		if rest := strings.TrimLeft(s.cut(end, end+4), "]:\r"); strings.HasPrefix(rest, "\n") { // a heading
+			from += 4
+		}
+		line, _, _ := strings.Cut(s.cut(from, from+longestLine), "\n")
+		s.labels.creditEnd, s.labels.name = from+len(line), l
 	case cueNamed, cueField, cueRole, cueGreeting:
 		// "My name is called" and "first name" end in a weaker cue than they are.
 		if s.labels.name.cue != cueNamed || s.distance(s.labels.name, end) > 1 {

@@ -75,7 +75,7 @@ var headings = map[string]meaning{
 
 	"personal": {tone: tonePersonal}, "service": {tone: toneService}, "public": {tone: tonePublic},
 	"puzzle": {tone: tonePuzzle}, "question": {tone: toneQuestion}, "software": {tone: toneSoftware},
-	"german": {tone: toneGerman},
+	"test": {tone: toneTest}, "german": {tone: toneGerman},
 }
 
 //go:embed words/*.txt

@@ -25,13 +25,19 @@ type chain struct {
 	shape    [4*longestNumber + 1]byte
 }
 
-const longestNumber = 24 // digits
+const (
+	longestNumber = 24 // digits
+	furthestLabel = 8  // words
+)
 
 // number reads the digits at start, and returns where to read on.
 func (s *scanner) number(start int) int {
 	s.note(toneFigure, start)
 	end := s.skip(start, digit)
 	short := end-start < 5 && !s.is(end, letter) && (!s.oneOf(end, " -./)") || !s.is(end+1, digit) && !s.oneOf(end+1, " -/("))
+	if end-start == 4 && s.oneOf(end, "-/") && s.oneOf(start+10, "T ") && s.at(start+13) == ':' {
+		s.note(toneLog, start)
+	}
 	if size := end - start; (size == 4 || size == 5) && s.is(start-1, space) {
 		if found := s.addressBefore(start); found > 0 {
 			return found
@@ -50,7 +56,15 @@ func (s *scanner) number(start int) int {
 	}
 	end = s.recognise(readings)
 	s.words++
-	return max(end, readings[0].end)
+	if end > 0 {
+		return end
+	}
+	// No value begins amid a row of small figures, so the row is read only once.
+	last := 0
+	for last+2 < len(readings) && readings[last+2].end-readings[last+1].end <= len(" 00") && readings[last+1].end-readings[last].end <= len(" 00") {
+		last++
+	}
+	return readings[last].end
 }
 
 // recognise returns the end of the value that the readings spell, or 0.
@@ -64,14 +78,17 @@ func (s *scanner) recognise(readings []number) int {
 	if len(readings[len(readings)-1].digits) < 4 || s.isAmount(readings[0]) {
 		return 0
 	}
-	for _, recogniser := range [...]func(*scanner, number) int{(*scanner).byShape, (*scanner).byLabel, (*scanner).byHabit} {
-		for _, n := range slices.Backward(readings) {
-			if end := recogniser(s, n); end > 0 {
-				return end
-			}
+	for _, n := range slices.Backward(readings) {
+		if end := s.byShape(n); end > 0 {
+			return end
 		}
 	}
-	return 0
+	for i := len(readings) - 1; i >= 0 && s.distance(s.labels.number, readings[0].start) <= furthestLabel; i-- {
+		if end := s.byLabel(readings[i]); end > 0 {
+			return end
+		}
+	}
+	return s.byHabit(readings[len(readings)-1])
 }
 
 // readChain returns the readings of the digits at start. There are none if they
@@ -189,7 +206,7 @@ func (s *scanner) byShape(n number) int {
 func (s *scanner) byLabel(n number) int {
 	l, size := s.labels.number, len(n.digits)
 	distance := s.distance(l, n.start)
-	if distance > 8 || n.isDecimal() || distance > 0 && (n.isTimestamp() || s.isAttached(n) && s.codeStart(n.start) == n.start) {
+	if n.isDecimal() || distance > 0 && (n.isTimestamp() || s.isAttached(n) && s.codeStart(n.start) == n.start) {
 		return 0
 	}
 	c := certain

@@ -18,7 +18,7 @@ func (s *scanner) weighNames(keep func(Finding)) {
 		if c, reason := s.weighName(n); c > possible {
 			// Among a programmer's texts, a guess at a name is mostly wrong.
 			guess := n.likeness < fullName && n.cue != cueNamed && n.cue != cueHolder && !n.titled
-			accept(n, n.credit || guess || c < certain && s.inSoftware(n.start), reason)
+			accept(n, n.credit || guess || s.isRoutine(candidate{Finding{Start: n.start}, c}), reason)
 		}
 	}
 	if s.whole[toneFinding]+s.whole[toneRoutine] == 0 {
@@ -105,7 +105,7 @@ func (s *scanner) weighName(n *name) (certainty, string) {
 	case n.titled && (n.likeness > unlike || !m.code()):
 		return likely, "a name with a title"
 	case n.likeness == fullName && (!n.thing || private):
-		return likely, "a forename and a surname"
+		return plausible, "a forename and a surname"
 	case n.thing, m.code(), m[toneSoftware] > m[toneService], m[tonePuzzle] > 0:
 	case m[tonePublic] > m[toneService], n.stock && m[toneService] == 0, m[toneGerman] > 0 && !n.forename:
 	case n.likeness == fairName && (private || n.forename || n.acts || m[toneFigure] == 0):

@@ -52,7 +52,11 @@ const (
 	plausible
 	// A likely one counts, but is routine in software.
 	likely
+	// A certain one is routine only in the source code of tests.
 	certain
+	// A proven one has a checksum or a provider's format, and is never routine
+	// for where it stands.
+	proven
 )
 
 type candidate struct {
@@ -90,7 +94,7 @@ func (s *scanner) weigh() []Finding {
 			c.certainty = possible
 		}
 		if c.certainty > possible {
-			c.Routine = c.Routine || c.certainty < certain && s.inSoftware(c.Start)
+			c.Routine = s.isRoutine(*c)
 			keep(c.Finding)
 		}
 	}
@@ -100,7 +104,7 @@ func (s *scanner) weigh() []Finding {
 			continue
 		}
 		if near, routine := s.findingsNear(c.Start); near {
-			c.Routine = c.Routine || routine || s.inSoftware(c.Start)
+			c.Routine = routine || s.isRoutine(c)
 			found = append(found, c.Finding)
 		}
 	}

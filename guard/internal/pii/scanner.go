@@ -143,7 +143,7 @@ func (s *scanner) word(start int) int {
 	if s.is(w.end, digit) || w.style == upperCase && s.at(w.end) == '-' && s.is(w.end+1, digit) {
 		numberedField := w.is(common) && !s.is(w.end+1, alnum) // "address1"
 		switch {
-		case first && (w.cue == cueID || w.cue == cueHolder): // "MRN-1027523"
+		case first && w.style != mixedCase && !s.oneOf(start-1, "+/") && (w.cue == cueID || w.cue == cueHolder): // "MRN-1027523"
 			s.announce(w.cue, w.start)
 			return s.code(w.end)
 		case !numberedField && (!first || w.cue == noCue || w.letters < 3):

@@ -39,7 +39,7 @@ func (s *scanner) secretAfter(c cue, end int) int {
 	if c == cuePassword {
 		reason = "a value labelled as a password"
 	}
-	return s.add(a.value, s.valueEnd(a, len(s.text)), Secret, how, reason)
+	return s.addRoutine(isExample(s.cut(a.value, to)), a.value, s.valueEnd(a, len(s.text)), Secret, how, reason)
 }
 
 func (s *scanner) assignmentAfter(c cue, i int) (a assignment, ok bool) {
@@ -130,7 +130,7 @@ func (s *scanner) weighSecret(c cue, a assignment, value string) certainty {
 	switch {
 	case how == rejected, isPlaceholder(value), notSecrets[strings.ToLower(value)], strings.Contains(value, "://"):
 		return rejected
-	case isExample(value), c == cueKey, len(value) < 12 || !looksRandom(value):
+	case c == cueKey, len(value) < 8, c == cueToken && !looksRandom(value):
 		return min(how, likely)
 	}
 	return how
@@ -213,8 +213,8 @@ func (s *scanner) urlWithPassword(i int) int {
 	}
 	host, _, _ := strings.Cut(authority[at+1:], ":")
 	c := certain
-	if isExample(password) || len(password) < 8 || count(password, lower) == len(password) {
+	if len(password) < 6 || count(password, lower) == len(password) {
 		c = likely
 	}
-	return s.addRoutine(isExampleDomain(host) || host == "127.0.0.1", start, end, Secret, c, "a connection string with a password")
+	return s.addRoutine(isExample(password) || isExampleDomain(host) || host == "127.0.0.1", start, end, Secret, c, "a connection string with a password")
 }

@@ -13,6 +13,8 @@ const (
 	toneSoftware      // "commit", "licensed"
 	toneGerman        // "und"
 	toneSyntax        // ":=", "f("
+	toneTest          // "assert"
+	toneLog           // a date with its time
 	toneFigure        // any number
 	toneFinding       // personal data was found here
 	toneRoutine       // and here, but of the routine kind
@@ -76,11 +78,40 @@ func (m mood) code() bool { return m[toneSyntax] >= 3 }
 // inSoftware reports whether a place is in source code, or in writing about it.
 func (s *scanner) inSoftware(at int) bool {
 	const bytesASign = 400
-	if signs := s.whole[toneSyntax] + s.whole[toneSoftware]; signs >= 3 && signs*bytesASign >= len(s.text) && signs > s.whole[toneService] {
+	m := s.around(at)
+	if 2*m[toneLog] > m[toneSyntax] {
+		return false // what a running service wrote is about its real users
+	}
+	if signs := s.whole[toneSyntax] + s.whole[toneSoftware] + s.whole[toneTest]; signs >= 3 && signs*bytesASign >= len(s.text) && signs > s.whole[toneService] {
 		return true
 	}
-	m := s.around(at)
 	return m.code() || m[toneSyntax]+m[toneSoftware] > 1+m[toneService]
+}
+
+// inTests reports whether the text is the source code of tests, whose data is made up.
+func (s *scanner) inTests() bool {
+	const bytesASign = 200
+	return s.whole[toneTest] >= 3 && s.whole[toneSyntax] >= max(10, len(s.text)/bytesASign) && s.whole[toneSyntax] > 4*s.whole[toneLog]
+}
+
+// isRoutine reports whether a finding is a part of a programmer's daily reading.
+func (s *scanner) isRoutine(c candidate) bool {
+	switch {
+	case c.Routine:
+		return true
+	case c.certainty == proven:
+		return false
+	case s.inTests():
+		return true
+	case c.certainty == certain:
+		return false
+	case c.certainty == plausible:
+		// With nothing private around it, a shape alone is a credit or a fixture.
+		if m := s.around(c.Start); m[tonePersonal]+m[toneService]+m[toneFinding] == 0 {
+			return true
+		}
+	}
+	return s.inSoftware(c.Start)
 }
 
 func (s *scanner) noteFinding(f Finding) {

@@ -71,7 +71,7 @@ func run(ctx context.Context) error {
 		reported += min(len(spans), 1)
 		loud := slices.DeleteFunc(spans, func(s guard.Span) bool { return s.Quiet })
 		tripped += min(len(loud), 1)
-		for _, s := range loud[:min(len(loud), 3)] {
+		for _, s := range loud[:min(len(loud), 5)] {
 			if content := texts[s.Text].Content; *verbose {
 				fmt.Printf("%s: %s: %q\n", origins[s.Text], s.Reason, content[max(s.Start-40, 0):min(s.End+20, s.Start+80, len(content))])
 			}
