@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"log/slog"
 	"os"
 	"slices"
 	"strings"
@@ -117,8 +116,4 @@ func learnedState(ctx context.Context, config *configs.Config) (*learn.State, er
 func hasLedger(config *configs.Config) bool {
 	_, err := os.Stat(config.LedgerFile())
 	return !errors.Is(err, fs.ErrNotExist)
-}
-
-func newLogger(cmd *cobra.Command) *slog.Logger {
-	return slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), nil))
 }

@@ -50,10 +50,10 @@ func (a *app) demoCommand() *cobra.Command {
 			if err := writeFile(file, demo.Configuration(listen, baseURL(listener, false))); err != nil {
 				return err
 			}
-			return serve(cmd, configs.Source{File: file}, func(ctx context.Context, g gateway) error { return a.tour(ctx, cmd, g, file) })
+			return a.serve(cmd, configs.Source{File: file}, func(ctx context.Context, g gateway) error { return a.tour(ctx, cmd, g, file) })
 		},
 	}
-	addListenFlag(cmd)
+	addServeFlags(cmd, "warn") // A line for each sample would bury the tour.
 	return cmd
 }
 

@@ -16,6 +16,7 @@ import (
 	"osr/internal/engine"
 	"osr/internal/reload"
 	"osr/internal/server"
+	"osr/internal/telemetry"
 	"osr/ledger"
 )
 
@@ -26,7 +27,7 @@ func (a *app) serveCommand() *cobra.Command {
 		Long:  "Run the gateway. It reloads its configuration when the file changes, and on SIGHUP.",
 		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			return serve(cmd, a.source(), func(_ context.Context, g gateway) error {
+			return a.serve(cmd, a.source(), func(_ context.Context, g gateway) error {
 				return a.show(cmd, g, func(p page) {
 					p.line("osr is listening with %s. Point a client at it, and ask for the model \"auto\":\n", counted(g.Entries, "entry", "entries"))
 					p.line("  export OPENAI_BASE_URL=%s\n", g.BaseURL)
@@ -34,13 +35,15 @@ func (a *app) serveCommand() *cobra.Command {
 			})
 		},
 	}
-	addListenFlag(cmd)
+	addServeFlags(cmd, "info")
 	cmd.Flags().String("auth", "", `"optional" admits clients without a key, in place of the configuration's setting`)
 	return cmd
 }
 
-func addListenFlag(cmd *cobra.Command) {
+func addServeFlags(cmd *cobra.Command, logLevel string) {
 	cmd.Flags().String("listen", "", "the `address` to listen on, in place of the configuration's")
+	cmd.Flags().String("log-format", "text", "the log's `format`: text or json")
+	cmd.Flags().String("log-level", logLevel, "the lowest `level` to log: debug, info, warn or error")
 }
 
 // A gateway is a running server.
@@ -51,8 +54,13 @@ type gateway struct {
 }
 
 // serve runs the gateway until the command's context ends. It calls started once requests are being answered.
-func serve(cmd *cobra.Command, source configs.Source, started func(context.Context, gateway) error) error {
-	ctx, log, loadedAt := cmd.Context(), newLogger(cmd), time.Now()
+func (a *app) serve(cmd *cobra.Command, source configs.Source, started func(context.Context, gateway) error) error {
+	log, flushLog, err := telemetry.NewLogger(cmd.ErrOrStderr(), a.settings.GetString("log-format"), a.settings.GetString("log-level"))
+	if err != nil {
+		return err
+	}
+	defer flushLog()
+	ctx, loadedAt := cmd.Context(), time.Now()
 	hangups := make(chan os.Signal, 1)
 	signal.Notify(hangups, syscall.SIGHUP)
 	defer signal.Stop(hangups)
@@ -72,8 +80,12 @@ func serve(cmd *cobra.Command, source configs.Source, started func(context.Conte
 		if err != nil {
 			return err
 		}
+		monitor := telemetry.New(ctx, e, log)
+		defer monitor.Close()
 		defer func() { err = errors.Join(err, e.Close()) }()
+		e.SetObserver(monitor)
 		front := server.New(e, book, log)
+		front.SetMonitor(monitor)
 		listener, err := front.Listen(ctx)
 		if err != nil {
 			return err

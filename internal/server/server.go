@@ -34,6 +34,7 @@ type Server struct {
 	keys        keyring
 	log         *slog.Logger
 	certificate *certificate
+	monitor     Monitor
 }
 
 // New returns the server for an engine.
@@ -43,6 +44,8 @@ func New(e *engine.Engine, keys keyring, log *slog.Logger) *Server {
 	routes.HandleMethodNotAllowed, routes.RedirectTrailingSlash = true, false
 	s := &Server{Handler: routes, engine: e, keys: keys, log: log, certificate: &certificate{config: e.Config}}
 
+	routes.Use(s.watch)
+	routes.GET("/metrics", s.handle(s.metrics))
 	routes.GET("/healthz", func(c *gin.Context) { c.String(http.StatusOK, "ok\n") })
 	routes.GET("/readyz", s.handle(s.ready))
 	routes.POST("/v1/chat/completions", s.api(s.chat))
@@ -136,6 +139,7 @@ func (s *Server) handle(handler func(*gin.Context) error) gin.HandlerFunc {
 			s.log.Error("a request failed", "path", c.FullPath(), "error", err)
 			failure = wire.Errorf(http.StatusInternalServerError, "internal_error", "osr failed; its log has the cause")
 		}
+		_ = c.Error(failure) // For the monitor.
 		if c.Writer.Written() {
 			failStream(c, failure)
 			return
