@@ -1,0 +1,11 @@
+//go:build !amd64 || purego
+
+package kernel
+
+const vectorised = false
+
+var (
+	tileVector     = tilePlain
+	dotVector      = dotPlain
+	dotBytesVector = dotBytesPlain
+)
