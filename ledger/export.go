@@ -41,8 +41,19 @@ type csvCell struct {
 }
 
 func csvCells(r *Request) []csvCell {
+	var findings, attempts []string
+	for _, f := range r.Findings {
+		findings = append(findings, f.String())
+	}
+	for _, a := range r.Attempts {
+		attempts = append(attempts, a.String())
+	}
+	var grade any = ""
+	if r.Grade != nil {
+		grade = *r.Grade
+	}
 	return []csvCell{
-		{"id", r.ID}, {"time", r.Time.Format(time.RFC3339Nano)}, {"kind", r.Kind}, {"entry", r.Entry}, {"key", r.Key}, {"status", r.Status},
+		{"id", r.ID}, {"time", r.Time.Format(time.RFC3339Nano)}, {"kind", string(r.Kind)}, {"entry", r.Entry}, {"key", r.Key}, {"status", r.Status},
 		{"input_tokens", r.Input}, {"cached_tokens", r.Cached}, {"output_tokens", r.Output},
 		{"cost_usd", r.Cost}, {"baseline_usd", r.Baseline}, {"estimated", r.Estimated},
 		{"saved_usd", r.Saved()}, {"baseline_entry", r.BaselineEntry}, {"ceiling_usd", r.Ceiling}, {"ceiling_entry", r.CeilingEntry},
@@ -50,12 +61,14 @@ func csvCells(r *Request) []csvCell {
 		{"tag", r.Tag}, {"model", r.Model}, {"route", r.Route}, {"moved_by", r.MovedBy}, {"rules", strings.Join(r.Rules, ", ")}, {"task", r.Task},
 		{"provider", r.Provider}, {"region", r.Region}, {"on_prem", r.OnPrem}, {"error", r.Error}, {"stream", r.Stream},
 		{"attempts", len(r.Attempts)}, {"latency_ms", r.LatencyMS}, {"completion_id", r.CompletionID}, {"parent", r.Parent},
+		{"baseline_known", r.BaselineKnown}, {"grade", grade},
+		{"findings", strings.Join(findings, "; ")}, {"personal_data", string(r.Exposure())}, {"sent_to", strings.Join(attempts, "; ")},
 	}
 }
 
 // inert keeps a spreadsheet from running a text as a formula.
 func inert(text string) string {
-	if trimmed := strings.TrimLeft(text, " "); trimmed != "" && strings.ContainsRune("=+-@\t\r", rune(trimmed[0])) {
+	if trimmed := strings.TrimLeft(text, " "); strings.IndexAny(trimmed, "=+-@\t\r\n＝＋－＠") == 0 {
 		return "'" + text
 	}
 	return text

@@ -13,6 +13,7 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"sync"
 	"time"
 
 	"github.com/pressly/goose/v3"
@@ -21,6 +22,11 @@ import (
 
 //go:embed migrations/*.sql
 var migrations embed.FS
+
+const (
+	readers     = 8
+	mostReports = 2
+)
 
 // ErrNotFound means that the ledger has no such request or key.
 var ErrNotFound = errors.New("not found")
@@ -31,24 +37,32 @@ type Ledger struct {
 	writer *writer
 	// owner marks the holds of this process.
 	owner string
+	// reports holds a token for each long read under way, so that those leave connections for the gateway.
+	reports chan struct{}
+	// rolling is held during a roll-up.
+	rolling sync.Mutex
 }
 
 // Open opens the SQLite ledger at path, creating it or bringing it up to date as needed.
 func Open(ctx context.Context, path string) (*Ledger, error) {
-	db, err := connect(path)
+	db, err := connect(path, readers)
 	if err != nil {
 		return nil, fmt.Errorf("open the ledger: %w", err)
 	}
 	if err := migrate(ctx, db); err != nil {
 		return nil, errors.Join(fmt.Errorf("open the ledger %s: %w", path, err), db.Close())
 	}
-	return &Ledger{db: db, writer: startWriter(db), owner: rand.Text()}, nil
+	w, err := startWriter(ctx, path)
+	if err != nil {
+		return nil, errors.Join(fmt.Errorf("open the ledger %s: %w", path, err), db.Close())
+	}
+	return &Ledger{db: db, writer: w, owner: rand.Text(), reports: make(chan struct{}, mostReports)}, nil
 }
 
 // Close writes what is waiting and closes the ledger.
 func (l *Ledger) Close() error { return errors.Join(l.writer.close(), l.db.Close()) }
 
-func connect(path string) (*sql.DB, error) {
+func connect(path string, connections int) (*sql.DB, error) {
 	path, err := filepath.Abs(path)
 	if err != nil {
 		return nil, err
@@ -68,8 +82,8 @@ func connect(path string) (*sql.DB, error) {
 	if err != nil {
 		return nil, err
 	}
-	db.SetMaxOpenConns(8)
-	db.SetMaxIdleConns(8)
+	db.SetMaxOpenConns(connections)
+	db.SetMaxIdleConns(connections)
 	return db, nil
 }
 
@@ -113,7 +127,16 @@ func (t microTime) Scan(value any) error {
 
 // query runs a query and hands each row to scan, until that fails.
 func (l *Ledger) query(ctx context.Context, scan func(*sql.Rows) error, statement string, args ...any) error {
-	rows, err := l.db.QueryContext(ctx, statement, args...)
+	return query(ctx, l.db, scan, statement, args...)
+}
+
+type querier interface {
+	rowQuerier
+	QueryContext(ctx context.Context, statement string, args ...any) (*sql.Rows, error)
+}
+
+func query(ctx context.Context, db querier, scan func(*sql.Rows) error, statement string, args ...any) error {
+	rows, err := db.QueryContext(ctx, statement, args...)
 	if err != nil {
 		return fmt.Errorf("read the ledger: %w", err)
 	}
@@ -124,6 +147,25 @@ func (l *Ledger) query(ctx context.Context, scan func(*sql.Rows) error, statemen
 		}
 	}
 	return rows.Err()
+}
+
+// report gives read one unchanging view of the ledger, with every request so far in its totals.
+func (l *Ledger) report(ctx context.Context, read func(*sql.Tx) error) error {
+	select {
+	case l.reports <- struct{}{}:
+		defer func() { <-l.reports }()
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+	if err := l.rollUp(ctx, 1); err != nil {
+		return err
+	}
+	tx, err := l.db.BeginTx(ctx, &sql.TxOptions{ReadOnly: true})
+	if err != nil {
+		return fmt.Errorf("read the ledger: %w", err)
+	}
+	defer tx.Rollback() //nolint:errcheck // It has changed nothing.
+	return read(tx)
 }
 
 // change runs a statement and reports whether it changed a row.

@@ -4,7 +4,6 @@ import (
 	"context"
 	"database/sql"
 	"errors"
-	"fmt"
 	"time"
 )
 
@@ -27,18 +26,16 @@ type Outcome struct {
 	Features []byte
 }
 
-func insertOutcome(ctx context.Context, tx *sql.Tx, o Outcome) error {
-	_, err := tx.ExecContext(ctx, "INSERT INTO outcomes (time, type, request_id, source, score, data) VALUES (?, ?, ?, ?, ?, ?)",
-		o.Time.UnixMicro(), o.Type, o.RequestID, o.Source, o.Score, o.Data)
-	return err
+const insertOutcomeStatement = "INSERT INTO outcomes (time, type, request_id, source, score, data) VALUES (?, ?, ?, ?, ?, ?)"
+
+func (o *Outcome) values() []any {
+	return []any{o.Time.UnixMicro(), o.Type, o.RequestID, o.Source, o.Score, o.Data}
 }
 
 // Append adds an outcome to the log.
 func (l *Ledger) Append(ctx context.Context, o Outcome) error {
-	if err := l.writer.transact(ctx, func(tx *sql.Tx) error { return insertOutcome(ctx, tx, o) }); err != nil {
-		return fmt.Errorf("write the ledger: %w", err)
-	}
-	return nil
+	_, err := l.change(ctx, insertOutcomeStatement, o.values()...)
+	return err
 }
 
 // Outcomes returns the next part of the log after a position. It is empty at the end.

@@ -1,6 +1,7 @@
 package ledger
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"strings"
@@ -62,6 +63,8 @@ type Request struct {
 	// Baseline is what the request would have cost without osr, on BaselineEntry.
 	Baseline      catalogue.Money `json:"baseline_usd"`
 	BaselineEntry string          `json:"baseline_entry"`
+	// BaselineKnown says that an alias or the configuration names BaselineEntry. Otherwise the ceiling stands in.
+	BaselineKnown bool `json:"baseline_known"`
 	// Ceiling is what the answer's tokens cost on the catalogue's most expensive model, CeilingEntry.
 	Ceiling      catalogue.Money `json:"ceiling_usd"`
 	CeilingEntry string          `json:"ceiling_entry"`
@@ -72,6 +75,8 @@ type Request struct {
 	// Estimated says that some tokens went unreported or that a price is a guess.
 	Estimated bool    `json:"estimated"`
 	LatencyMS float64 `json:"latency_ms"`
+	// Grade is the latest score of the answer, or nil. It is filled in on reading.
+	Grade *float64 `json:"grade,omitempty"`
 
 	Detail
 	// Unseen is what calls that timed out or broke off may have cost beyond
@@ -101,6 +106,9 @@ type Detail struct {
 // An Attempt is one call of an entry.
 type Attempt struct {
 	Entry string `json:"entry"`
+	// Region and OnPrem say where the entry was at the time.
+	Region string `json:"region,omitempty"`
+	OnPrem bool   `json:"on_prem,omitempty"`
 	// Outcome is "ok" or the cause of its failure.
 	Outcome string `json:"outcome"`
 	Detail  string `json:"detail,omitempty"`
@@ -165,4 +173,16 @@ func (f Finding) String() string {
 		return f.Type + " in " + f.Place() + ", which triggers nothing"
 	}
 	return f.Type + " in " + f.Place()
+}
+
+// String says where the attempt went and how it ended, such as "big (us, masked): timeout".
+func (a Attempt) String() string {
+	place := cmp.Or(a.Region, "region unknown")
+	if a.OnPrem {
+		place = "on-premises"
+	}
+	if a.Masked {
+		place += ", masked"
+	}
+	return fmt.Sprintf("%s (%s): %s", a.Entry, place, a.Outcome)
 }

@@ -5,36 +5,37 @@ import (
 	"database/sql"
 	"encoding/json"
 	"fmt"
-	"math"
 	"strings"
-	"time"
 )
 
 // requestColumns lists the columns in the order of requestFields.
 const requestColumns = `id, time, parent, kind, key_name, tag, model, route, moved_by, task, entry, provider, region, on_prem,
 	status, error, stream, completion_id, input_tokens, cached_tokens, cache_write_tokens, output_tokens,
-	cost, baseline, baseline_entry, ceiling, ceiling_entry, alternative, alternative_entry, estimated, latency_ms,
+	cost, baseline, baseline_entry, baseline_known, ceiling, ceiling_entry, alternative, alternative_entry, estimated, latency_ms,
 	detail, features, messages`
+
+// latestGrade is the score that stands for a request called r.
+const latestGrade = "(SELECT score FROM outcomes WHERE type = 'grade' AND request_id = r.id ORDER BY seq DESC LIMIT 1)"
 
 // requestFields points at the fields of r, to be written from or scanned into.
 func requestFields(r *Request, time, detail any) []any {
 	return []any{
 		&r.ID, time, &r.Parent, &r.Kind, &r.Key, &r.Tag, &r.Model, &r.Route, &r.MovedBy, &r.Task, &r.Entry, &r.Provider, &r.Region, &r.OnPrem,
 		&r.Status, &r.Error, &r.Stream, &r.CompletionID, &r.Input, &r.Cached, &r.CacheWrite, &r.Output,
-		&r.Cost, &r.Baseline, &r.BaselineEntry, &r.Ceiling, &r.CeilingEntry, &r.Alternative, &r.AlternativeEntry, &r.Estimated, &r.LatencyMS,
-		detail, &r.Features, &r.Messages,
+		&r.Cost, &r.Baseline, &r.BaselineEntry, &r.BaselineKnown, &r.Ceiling, &r.CeilingEntry, &r.Alternative, &r.AlternativeEntry,
+		&r.Estimated, &r.LatencyMS, detail, &r.Features, &r.Messages,
 	}
 }
 
 func insertRequestStatement() string {
 	// A batch whose commit was reported as failed may be there all the same when it is retried.
-	return "INSERT INTO requests (" + requestColumns + ") VALUES (?" + strings.Repeat(", ?", strings.Count(requestColumns, ",")) +
+	return "INSERT INTO requests (" + requestColumns + ", marks) VALUES (?, ?" + strings.Repeat(", ?", strings.Count(requestColumns, ",")) +
 		") ON CONFLICT (id) DO NOTHING"
 }
 
 func requestValues(r *Request) ([]any, error) {
 	detail, err := json.Marshal(&r.Detail)
-	return requestFields(r, r.Time.UnixMicro(), string(detail)), err
+	return append(requestFields(r, r.Time.UnixMicro(), string(detail)), r.marks()), err
 }
 
 // Record writes a request, and any outcomes of it, and returns once they would
@@ -45,55 +46,56 @@ func (l *Ledger) Record(r *Request, outcomes ...Outcome) error { return l.writer
 // Err returns the error of the last write, until a write succeeds again.
 func (l *Ledger) Err() error { return l.writer.err() }
 
-// A Filter selects requests. Its zero value selects all.
-type Filter struct {
-	Since, Until time.Time
-}
-
-func (f Filter) where() (string, []any) {
-	since, until := int64(0), int64(math.MaxInt64)
-	if !f.Since.IsZero() {
-		since = f.Since.UnixMicro()
-	}
-	if !f.Until.IsZero() {
-		until = f.Until.UnixMicro()
-	}
-	return "time >= ? AND time < ?", []any{since, until}
-}
-
 // Requests hands each selected request to visit, oldest first, until visit fails.
+// It reads them in pieces, so a slow visit holds nothing up.
 func (l *Ledger) Requests(ctx context.Context, f Filter, visit func(*Request) error) error {
-	where, args := f.where()
-	return l.requests(ctx, visit, where+" ORDER BY time, seq", args...)
+	const piece = 200
+	since, until := f.bounds()
+	for after := (Cursor{time: since}); ; {
+		where, args, err := f.where(after.time, until)
+		if err != nil {
+			return err
+		}
+		var rows []*Request
+		rows, after, err = readRequests(ctx, l.db, where+" AND (time > ? OR seq > ?) ORDER BY time, seq LIMIT ?",
+			append(args, after.time, after.seq, piece)...)
+		for i := 0; err == nil && i < len(rows); i++ {
+			err = visit(rows[i])
+		}
+		if err != nil || len(rows) < piece {
+			return err
+		}
+	}
 }
 
 // Request returns the request with that id or, failing that, the latest whose
 // completion has that id. If key is not nil, it looks only among that key's requests.
 func (l *Ledger) Request(ctx context.Context, id string, key *string) (*Request, error) {
-	var found *Request
-	keep := func(r *Request) error {
-		found = r
-		return nil
-	}
 	for _, match := range []string{"id = ?", "completion_id = ? AND completion_id <> ''"} {
-		err := l.requests(ctx, keep, match+" AND key_name = COALESCE(?, key_name) ORDER BY seq DESC LIMIT 1", id, key)
-		if err != nil || found != nil {
-			return found, err
+		found, _, err := readRequests(ctx, l.db, match+" AND key_name = COALESCE(?, key_name) ORDER BY seq DESC LIMIT 1", id, key)
+		if err != nil {
+			return nil, err
+		}
+		if len(found) > 0 {
+			return found[0], nil
 		}
 	}
 	return nil, fmt.Errorf("request %q: %w", id, ErrNotFound)
 }
 
-func (l *Ledger) requests(ctx context.Context, visit func(*Request) error, where string, args ...any) error {
-	return l.query(ctx, func(rows *sql.Rows) error {
+// readRequests returns whole requests, and the place of the last.
+func readRequests(ctx context.Context, db querier, where string, args ...any) (found []*Request, last Cursor, err error) {
+	err = query(ctx, db, func(rows *sql.Rows) error {
 		var r Request
 		var detail []byte
-		if err := rows.Scan(requestFields(&r, microTime{&r.Time}, &detail)...); err != nil {
+		if err := rows.Scan(append(requestFields(&r, microTime{&r.Time}, &detail), &r.Grade, &last.seq)...); err != nil {
 			return err
 		}
 		if err := json.Unmarshal(detail, &r.Detail); err != nil {
 			return fmt.Errorf("request %s: %w", r.ID, err)
 		}
-		return visit(&r)
-	}, "SELECT "+requestColumns+" FROM requests WHERE "+where, args...)
+		found, last.time = append(found, &r), r.Time.UnixMicro()
+		return nil
+	}, "SELECT "+requestColumns+", "+latestGrade+", seq FROM requests r WHERE "+where, args...)
+	return found, last, err
 }

@@ -16,7 +16,10 @@ var errClosed = errors.New("the ledger is closed")
 
 // A writer commits rows in groups: all that arrive during one commit share the next.
 type writer struct {
-	db   *sql.DB
+	// db has one connection, whose cache of pages and statements therefore stays warm.
+	db                           *sql.DB
+	insertRequest, insertOutcome *sql.Stmt
+
 	wake chan struct{}
 	done chan struct{}
 	turn sync.Mutex
@@ -35,10 +38,20 @@ type pending struct {
 	written chan error
 }
 
-func startWriter(db *sql.DB) *writer {
+func startWriter(ctx context.Context, path string) (*writer, error) {
+	db, err := connect(path, 1)
+	if err != nil {
+		return nil, err
+	}
 	w := &writer{db: db, wake: make(chan struct{}, 1), done: make(chan struct{})}
+	if w.insertRequest, err = db.PrepareContext(ctx, insertRequestStatement()); err == nil {
+		w.insertOutcome, err = db.PrepareContext(ctx, insertOutcomeStatement)
+	}
+	if err != nil {
+		return nil, errors.Join(err, db.Close())
+	}
 	go w.run()
-	return w
+	return w, nil
 }
 
 func (w *writer) write(r *Request, outcomes []Outcome) error {
@@ -78,7 +91,7 @@ func (w *writer) close() error {
 	w.mu.Unlock()
 	w.signal()
 	<-w.done
-	return w.err()
+	return errors.Join(w.err(), w.db.Close())
 }
 
 func (w *writer) run() {
@@ -101,7 +114,7 @@ func (w *writer) run() {
 		}
 
 		ctx := context.Background() // No client's hanging up may stop a write.
-		err := w.transact(ctx, func(tx *sql.Tx) error { return insertBatch(ctx, tx, batch) })
+		err := w.transact(ctx, func(tx *sql.Tx) error { return w.insertBatch(ctx, tx, batch) })
 		if err != nil {
 			err = fmt.Errorf("write the ledger: %w", err)
 		}
@@ -149,13 +162,10 @@ func (w *writer) transact(ctx context.Context, change func(*sql.Tx) error) error
 	return tx.Commit()
 }
 
-func insertBatch(ctx context.Context, tx *sql.Tx, batch []*pending) error {
-	insert, err := tx.PrepareContext(ctx, insertRequestStatement())
-	if err != nil {
-		return err
-	}
+func (w *writer) insertBatch(ctx context.Context, tx *sql.Tx, batch []*pending) error {
+	insertRequest, insertOutcome := tx.StmtContext(ctx, w.insertRequest), tx.StmtContext(ctx, w.insertOutcome)
 	for _, p := range batch {
-		result, err := insert.ExecContext(ctx, p.values...)
+		result, err := insertRequest.ExecContext(ctx, p.values...)
 		if err != nil {
 			return err
 		}
@@ -168,7 +178,7 @@ func insertBatch(ctx context.Context, tx *sql.Tx, batch []*pending) error {
 			return err
 		}
 		for _, outcome := range p.outcomes {
-			if err := insertOutcome(ctx, tx, outcome); err != nil {
+			if _, err := insertOutcome.ExecContext(ctx, outcome.values()...); err != nil {
 				return err
 			}
 		}

@@ -63,7 +63,7 @@ func (a *app) tour(ctx context.Context, cmd *cobra.Command, g gateway, file stri
 	if err != nil {
 		return err
 	}
-	summary, err := g.ledger.Summary(ctx, ledger.Filter{})
+	summary, err := g.ledger.Summary(ctx, ledger.Filter{}, ledger.ByRoute, ledger.ByEntry)
 	if err != nil {
 		return err
 	}
@@ -81,7 +81,7 @@ func (a *app) tour(ctx context.Context, cmd *cobra.Command, g gateway, file stri
 			p.line("%s\t%s\t%s", s.Model, s.Prompt, s.Entry)
 		}
 		p.line("")
-		describeSummary(p, summary)
+		describeSummary(p, summary, g.engine.Config(), string(ledger.ByEntry))
 		p.line(`
 The gateway stays up until you press Ctrl-C. Try:
 

@@ -4,34 +4,67 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
+	"unicode"
 
 	"github.com/spf13/cobra"
 
+	"osr/configs"
+	"osr/internal/savings"
+	"osr/internal/suggest"
 	"osr/ledger"
 )
 
+const byDay = "day"
+
 func (a *app) ledgerCommand() *cobra.Command {
-	var filter ledger.Filter
+	filter := ledger.Filter{Match: map[ledger.Dimension]string{}}
+	var by []string
 	cmd := &cobra.Command{
 		Use:   "ledger",
 		Short: "Show what was spent and saved",
 		Args:  cobra.NoArgs,
-		RunE: a.onLedger(func(cmd *cobra.Command, _ []string, book *ledger.Ledger) error {
-			summary, err := book.Summary(cmd.Context(), filter)
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			dimensions := []ledger.Dimension{ledger.ByRoute}
+			for _, name := range by {
+				if known := append(suggest.Strings(ledger.Dimensions()), byDay); !slices.Contains(known, name) {
+					return fmt.Errorf("requests cannot be grouped by %q; %s", name, suggest.Fix(name, known))
+				}
+				if name != byDay {
+					dimensions = append(dimensions, ledger.Dimension(name))
+				}
+			}
+			config, err := a.config(cmd.Context())
 			if err != nil {
 				return err
 			}
-			return a.show(cmd, summary, func(p page) { describeSummary(p, summary) })
-		}),
+			return withLedger(cmd.Context(), config, func(book *ledger.Ledger) error {
+				summary, err := book.Summary(cmd.Context(), filter, dimensions...)
+				if err != nil {
+					return err
+				}
+				return a.show(cmd, summary, func(p page) { describeSummary(p, summary, config, by...) })
+			})
+		},
 	}
-	cmd.PersistentFlags().Var(moment{&filter.Since}, "since", "count from this `time`: a date, an RFC 3339 time, or an age such as 24h or 7d")
-	cmd.PersistentFlags().Var(moment{&filter.Until}, "until", "count up to this `time`")
-	cmd.AddCommand(a.exportCommand(&filter), a.showRequestCommand())
+	cmd.Flags().StringSliceVar(&by, "by", []string{string(ledger.ByEntry)},
+		"group by these `dimensions`: "+byDay+", "+strings.Join(suggest.Strings(ledger.Dimensions()), ", "))
+	shared := cmd.PersistentFlags()
+	shared.Var(moment{&filter.Since}, "since", "count from this `time`: a date, an RFC 3339 time, or an age such as 24h or 7d")
+	shared.Var(moment{&filter.Until}, "until", "count up to this `time`")
+	shared.Func("where", "count only one group, given as `dimension=name`, such as key=support; may be repeated", func(text string) error {
+		dimension, name, ok := strings.Cut(text, "=")
+		if !ok || !slices.Contains(ledger.Dimensions(), ledger.Dimension(dimension)) {
+			return errors.New("write DIMENSION=NAME; " + suggest.Fix(dimension, suggest.Strings(ledger.Dimensions())))
+		}
+		filter.Match[ledger.Dimension(dimension)] = name
+		return nil
+	})
+	shared.BoolVar(&filter.Audit, "audit", false, "count only requests that a rule applied to or in which the guard found something")
+	cmd.AddCommand(a.exportCommand(&filter), a.showRequestCommand(), a.backupCommand())
 	return cmd
 }
 
@@ -61,44 +94,69 @@ func (m moment) Set(text string) error {
 	return nil
 }
 
-func describeSummary(p page, s *ledger.Summary) {
+// describeSummary needs a summary that is grouped by route, and by each of by.
+func describeSummary(p page, s *ledger.Summary, config *configs.Config, by ...string) {
 	if s.Requests == 0 {
-		p.line(`No requests are recorded. Run "osr serve" and point a client at it, or try "osr demo".`)
+		p.line(`No requests are recorded for that. Run "osr serve" and point a client at it, or try "osr demo".`)
 		return
 	}
-	p.line("Requests\t%d\t%d failed or refused, %d with estimated figures", s.Requests, s.Failed, s.Estimated)
-	p.line("Spent\t%s\t", dollars(s.Cost))
-	against := "no request was routed"
-	if len(s.Baselines) > 0 {
-		against = "routed requests priced on " + strings.Join(s.Baselines, ", ")
-	}
-	if s.AtCeiling {
-		against += ", the most expensive model; ledger.baseline can name what you would really use"
-	}
-	p.line("Baseline\t%s\t%s", dollars(s.Baseline), against)
-	switch {
-	case s.Saved < 0:
-		p.line("Lost\t%s\tnet of failed attempts and osr's own calls", dollars(-s.Saved))
-	case s.Saved > 0:
-		p.line("Saved\t%s\t%.0f%%, net of failed attempts and osr's own calls", dollars(s.Saved), 100*s.Saved.Dollars()/s.Baseline.Dollars())
-	default:
-		p.line("Saved\t%s\t", dollars(0))
-	}
-	p.line("Ceiling\t%s\tevery answer on the most expensive model", dollars(s.Ceiling))
-	if s.Moved.Requests > 0 {
-		p.line("Moved by rules\t%d\twhich account for %s of the savings", s.Moved.Requests, dollars(s.Moved.Saved))
-	}
-	if observed := s.Routes[ledger.Observed]; observed.Requests > 0 {
-		p.line("Observed\t%d\ton which routing would have saved %s of %s", observed.Requests, dollars(s.WouldSave), dollars(observed.Cost))
-	}
+	st := savings.Of(s, config)
+	p.line("%s\t%s\t%s", st.Verdict, st.Amount, st.Basis)
+	p.line("Quality\t%s\t%s", strings.TrimSpace(st.Quality+" "+st.Margin), st.QualityBasis)
+	p.line("Spent\t%s\tOn %s, of which %s failed or refused.",
+		savings.Amount(s.Cost, s.Totals), savings.Count(s.Requests, "request"), savings.Number(s.Failed))
 
-	p.line("\nENTRY\tREQUESTS\tTOKENS IN\tCACHED\tOUT\tSPENT\tSAVED")
-	byUse := func(a, b string) int {
-		return cmp.Or(s.Entries[b].Requests-s.Entries[a].Requests, strings.Compare(a, b))
+	table := func(title string, lines []savings.Line) {
+		p.line("\n%s\tREQUESTS\tSPENT\tBASELINE\tSAVED\tQUALITY\tGRADED", strings.ToUpper(title))
+		for _, l := range lines {
+			p.line("%s\t%d\t%s\t%s\t%s\t%s\t%d", printable(cmp.Or(l.Label, "(none)")), l.Requests,
+				savings.Amount(l.Cost, l.Totals), savings.Amount(l.Baseline, l.Totals), l.Saving(), savings.Quality(l.Totals), l.Graded)
+		}
 	}
-	for _, id := range slices.SortedFunc(maps.Keys(s.Entries), byUse) {
-		t := s.Entries[id]
-		p.line("%s\t%d\t%d\t%d\t%d\t%s\t%s", id, t.Requests, t.Input, t.Cached, t.Output, dollars(t.Cost), dollars(t.Saved))
+	table("how it adds up", append(st.Lines, st.Total))
+	for _, name := range by {
+		var lines []savings.Line
+		for _, g := range s.By[ledger.Dimension(name)] {
+			lines = append(lines, st.Part(g.Name, g.Totals))
+		}
+		for _, day := range s.Days {
+			if name == byDay {
+				lines = append(lines, st.Part(day.Start.Format(time.DateOnly), day.Totals))
+			}
+		}
+		table(name, lines)
+	}
+	p.line("\n%s", strings.Join(st.Notes, "\n"))
+}
+
+// printable quotes a client's text if a terminal would act on any of it.
+func printable(text string) string {
+	if strings.ContainsFunc(text, func(r rune) bool { return !unicode.IsGraphic(r) }) {
+		return strconv.Quote(text)
+	}
+	return text
+}
+
+func (a *app) backupCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "backup FILE",
+		Short: "Copy the ledger to a new file, even while the gateway runs",
+		Args:  cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			config, err := a.config(cmd.Context())
+			if err != nil {
+				return err
+			}
+			if !hasLedger(config) {
+				return fmt.Errorf("there is no ledger at %s; check --config and data_dir", config.LedgerFile())
+			}
+			if err := withLedger(cmd.Context(), config, func(book *ledger.Ledger) error { return book.Backup(cmd.Context(), args[0]) }); err != nil {
+				return err
+			}
+			return a.show(cmd, map[string]any{"file": args[0]}, func(p page) {
+				p.line("Copied the ledger to %s. To restore it, stop osr, delete %[2]s*, and copy it to %[2]s.", args[0], config.LedgerFile())
+			})
+		},
 	}
 }
 
@@ -124,15 +182,24 @@ func describeRequest(p page, r *ledger.Request) {
 	p.line("Request\t%s at %s, status %d %s", r.ID, r.Time.Format(time.RFC3339), r.Status, r.Error)
 	p.line("Route\t%s: asked for %s, answered by %s", r.Route, r.Model, cmp.Or(r.Entry, "none"))
 	p.line("Tokens\t%d in (%d cached), %d out, in %.0f ms", r.Input, r.Cached, r.Output, r.LatencyMS)
-	p.line("Cost\t%s against %s on %s", dollars(r.Cost), dollars(r.Baseline), cmp.Or(r.BaselineEntry, "nothing"))
+	p.line("Cost\t%s", savings.OfRequest(r))
+	if r.Key != "" || r.Tag != "" {
+		p.line("From\tkey %s, tag %s", printable(cmp.Or(r.Key, "(none)")), printable(cmp.Or(r.Tag, "(none)")))
+	}
+	if r.Grade != nil {
+		p.line("Grade\t%.2f", *r.Grade)
+	}
+	if r.MovedBy != "" {
+		p.line("Moved by\t%s", r.MovedBy)
+	}
 	if r.AlternativeEntry != "" {
-		p.line("Otherwise\t%s on %s", dollars(r.Alternative), r.AlternativeEntry)
+		p.line("Otherwise\t%s on %s", savings.Dollars(r.Alternative), r.AlternativeEntry)
 	}
 	for _, rule := range r.Rules {
 		p.line("Rule\t%s", rule)
 	}
 	for _, finding := range r.Findings {
-		p.line("Found\t%s", finding)
+		p.line("Found\t%s", printable(finding.String()))
 	}
 	for _, s := range r.Ranked {
 		p.line("Ranked\t%s: %.3f = quality %.3f, cost %+.3f, speed %+.3f, safety %+.3f", s.Entry, s.Score, s.Quality, s.Cost, s.Speed, s.Safety)
@@ -141,6 +208,6 @@ func describeRequest(p page, r *ledger.Request) {
 		p.line("Excluded\t%s, by %s", e.Entry, e.Rule)
 	}
 	for _, attempt := range r.Attempts {
-		p.line("Attempt\t%s: %s, %s, %.0f ms %s", attempt.Entry, attempt.Outcome, dollars(attempt.Cost), attempt.LatencyMS, attempt.Detail)
+		p.line("Attempt\t%s, %s, %.0f ms %s", attempt, savings.Dollars(attempt.Cost), attempt.LatencyMS, attempt.Detail)
 	}
 }

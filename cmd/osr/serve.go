@@ -51,6 +51,7 @@ type gateway struct {
 	BaseURL string `json:"base_url"`
 	Entries int    `json:"entries"`
 	ledger  *ledger.Ledger
+	engine  *engine.Engine
 }
 
 // serve runs the gateway until the command's context ends. It calls started once requests are being answered.
@@ -96,7 +97,7 @@ func (a *app) serve(cmd *cobra.Command, source configs.Source, started func(cont
 		var startErr error
 		beside.Go(func() { reload.Watch(ctx, e, source, loadedAt, hangups, log) })
 		beside.Go(func() {
-			if err := started(ctx, gateway{baseURL(listener, config.TLS != nil), len(config.Entries), book}); err != nil && ctx.Err() == nil {
+			if err := started(ctx, gateway{baseURL(listener, config.TLS != nil), len(config.Entries), book, e}); err != nil && ctx.Err() == nil {
 				startErr = err
 				stop()
 			}

@@ -140,7 +140,7 @@ func (a *attempt) cutByLimit() bool { return a.allowance.Output > 0 && a.answer.
 func (a *attempt) row() ledger.Attempt {
 	row := ledger.Attempt{
 		Entry: a.entry.ID, Outcome: "ok", Detail: a.defect, Masked: a.mask != nil, Usage: a.usage, Cost: a.cost, Estimated: a.estimated,
-		LatencyMS: milliseconds(a.latency), FirstTokenMS: milliseconds(a.firstToken),
+		LatencyMS: milliseconds(a.latency), FirstTokenMS: milliseconds(a.firstToken), Region: a.entry.Region, OnPrem: a.entry.OnPrem,
 	}
 	if a.failure != nil {
 		row.Outcome, row.Detail = string(a.failure.Cause), a.failure.Detail

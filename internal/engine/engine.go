@@ -75,6 +75,7 @@ func New(ctx context.Context, config *configs.Config, book *ledger.Ledger, log *
 	e.every(syncEvery, "learning", learner.Sync)
 	e.every(saveEvery, "saving what has been learned", learner.Save)
 	e.every(ledger.TendEvery, "tending the budgets' holds", book.TendHolds)
+	e.every(time.Second, "adding up and pruning the ledger", e.tendLedger)
 	return e, nil
 }
 

@@ -103,7 +103,7 @@ func (x *exchange) account(row *ledger.Request) {
 		row.CeilingEntry, row.Ceiling = x.ceiling(a)
 		row.BaselineEntry, row.Baseline = row.CeilingEntry, row.Ceiling
 		if x.baseline != nil {
-			row.BaselineEntry, row.Baseline = x.baseline.ID, x.costOn(x.baseline, a)
+			row.BaselineEntry, row.Baseline, row.BaselineKnown = x.baseline.ID, x.costOn(x.baseline, a), true
 			row.Estimated = row.Estimated || x.isRouted() && !x.baseline.PriceKnown()
 		}
 		if x.alternative != nil {

@@ -28,17 +28,20 @@ CREATE TABLE requests (
     cost               INTEGER NOT NULL,
     baseline           INTEGER NOT NULL,
     baseline_entry     TEXT NOT NULL,
+    baseline_known     INTEGER NOT NULL,
     ceiling            INTEGER NOT NULL,
     ceiling_entry      TEXT NOT NULL,
     alternative        INTEGER NOT NULL,
     alternative_entry  TEXT NOT NULL,
     estimated          INTEGER NOT NULL,
     latency_ms         REAL NOT NULL,
+    marks              TEXT NOT NULL, -- Lines of DIMENSION=NAME: the part of detail that filters and totals need.
     detail             TEXT NOT NULL, -- JSON: attempts, rules, findings, ranking, exclusions.
     features           BLOB,
     messages           TEXT NOT NULL  -- Empty unless capture is on.
 );
-CREATE INDEX requests_time ON requests (time);
+-- One wide index serves every filter. It grows at its end, so it costs a write no more than a narrow one.
+CREATE INDEX requests_time ON requests (time, seq, entry, key_name, tag, kind, route, task, status, moved_by, marks);
 CREATE INDEX requests_completion ON requests (completion_id) WHERE completion_id <> '';
 
 -- The log from which all that the router has learned derives.
@@ -52,6 +55,39 @@ CREATE TABLE outcomes (
     data       BLOB
 );
 CREATE INDEX outcomes_grades ON outcomes (request_id) WHERE type = 'grade';
+
+-- Requests added up by hour and by day, along one dimension at a time. These outlive the requests.
+CREATE TABLE totals (
+    dimension          TEXT NOT NULL,
+    span               INTEGER NOT NULL,
+    start              INTEGER NOT NULL,
+    name               TEXT NOT NULL,
+    part               TEXT NOT NULL,
+    requests           INTEGER NOT NULL,
+    failed             INTEGER NOT NULL,
+    estimated          INTEGER NOT NULL,
+    input_tokens       INTEGER NOT NULL,
+    cached_tokens      INTEGER NOT NULL,
+    cache_write_tokens INTEGER NOT NULL,
+    output_tokens      INTEGER NOT NULL,
+    cost               INTEGER NOT NULL,
+    baseline           INTEGER NOT NULL,
+    ceiling            INTEGER NOT NULL,
+    would_save         INTEGER NOT NULL,
+    latency            INTEGER NOT NULL, -- Microseconds, of whole answers.
+    graded             INTEGER NOT NULL,
+    score              INTEGER NOT NULL, -- Millionths.
+    PRIMARY KEY (dimension, span, start, name, part)
+) WITHOUT ROWID;
+
+-- The last request and outcome that are in the totals, and the time before which requests may be gone.
+CREATE TABLE progress (
+    id          INTEGER PRIMARY KEY CHECK (id = 1),
+    request_seq INTEGER NOT NULL,
+    outcome_seq INTEGER NOT NULL,
+    pruned      INTEGER NOT NULL
+);
+INSERT INTO progress VALUES (1, 0, 0, 0);
 
 -- The learned state as of one position in the log, which spares replaying it all.
 CREATE TABLE checkpoint (
