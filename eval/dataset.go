@@ -8,14 +8,13 @@ import (
 	"maps"
 	"net/http"
 	"slices"
-	"strings"
 
-	"github.com/agnivade/levenshtein"
 	"github.com/tidwall/gjson"
+	"github.com/tidwall/sjson"
 
 	"osr/catalogue"
-	"osr/internal/lines"
 	"osr/internal/suggest"
+	"osr/internal/table"
 	"osr/internal/wire"
 )
 
@@ -27,31 +26,38 @@ type Dataset struct {
 	ids     []string // In the catalogue's order, which settles ties.
 }
 
-// Read reads a data set in JSON Lines. Errors begin with name and the line.
+// Read reads a data set in JSON Lines, a JSON array, YAML, CSV or TSV. Errors begin with name and the line.
 func Read(name string, file io.Reader, entries []catalogue.Entry) (*Dataset, error) {
 	d := &Dataset{name: name, entries: map[string]*catalogue.Entry{}}
 	for i := range entries {
 		d.entries[entries[i].ID] = &entries[i]
 		d.ids = append(d.ids, entries[i].ID)
 	}
-	err := lines.Read(name, file, func(number int, line []byte) error {
-		r := &row{line: number, raw: line, header: http.Header{}}
-		d.rows = append(d.rows, r)
-		if err := r.decode(); err != nil {
-			return err
-		}
-		if r.forGuard() {
-			return r.checkGuardLabels()
-		}
-		return d.checkRouteLabels(r)
-	})
+	rows, err := table.Read(name, file, d.ids)
 	if err != nil {
 		return nil, err
 	}
-	if len(d.rows) == 0 {
+	if len(rows) == 0 {
 		return nil, fmt.Errorf(`%s has no rows; write one a line, such as {"prompt": "Say hello", "expect": ["ENTRY"]}`, name)
 	}
+	for _, read := range rows {
+		r := &row{line: read.Line, raw: read.JSON, header: http.Header{}}
+		if err := d.add(r); err != nil {
+			return nil, d.at(r, err)
+		}
+	}
 	return d, nil
+}
+
+func (d *Dataset) add(r *row) error {
+	if err := r.decode(); err != nil {
+		return err
+	}
+	d.rows = append(d.rows, r)
+	if r.forGuard() {
+		return r.checkGuardLabels()
+	}
+	return d.checkRouteLabels(r)
 }
 
 // Len returns the number of rows.
@@ -79,30 +85,18 @@ func (r *row) decode() error {
 		"pii":       {&r.pii, "true or false"},
 		"spans":     {&r.spans, `a list such as [{"start": 0, "end": 9, "type": "PERSON"}]`},
 	}
-	var err error
-	gjson.ParseBytes(r.raw).ForEach(func(name, value gjson.Result) bool {
-		if field, known := fields[name.Str]; !known {
-			err = misspelt(name.Str)
-		} else if json.Unmarshal([]byte(value.Raw), field.into) != nil {
-			err = fmt.Errorf("%s must be %s", name.Str, field.shape)
+	for name, value := range gjson.ParseBytes(r.raw).ForEach {
+		if field, known := fields[name.Str]; known && json.Unmarshal([]byte(value.Raw), field.into) != nil {
+			return fmt.Errorf("%s must be %s", name.Str, field.shape)
 		}
-		return err == nil
-	})
+	}
 	for _, name := range slices.Sorted(maps.Keys(headers)) {
 		r.header.Add(name, headers[name])
 	}
+	// A row of "osr route" may shorten the ranking, and here all of it is judged.
+	var err error
+	r.raw, err = sjson.DeleteBytes(r.raw, "top")
 	return err
-}
-
-// misspelt refuses a field that is one slip away from an assertion or from what
-// rules match on, since ignoring it would pass the row. Other fields are the user's own.
-func misspelt(name string) error {
-	for _, meant := range []string{"never", "expect", "outcomes", "key", "headers", "injection", "spans"} {
-		if levenshtein.ComputeDistance(strings.ToLower(name), meant) <= 1 {
-			return fmt.Errorf("unknown field %q; did you mean %q?", name, meant)
-		}
-	}
-	return nil
 }
 
 func (d *Dataset) checkRouteLabels(r *row) error {

@@ -6,13 +6,14 @@ import (
 	"encoding/hex"
 	"net/http"
 
+	"github.com/go-json-experiment/json/jsontext"
 	"github.com/tidwall/gjson"
 
 	"osr/catalogue"
 	"osr/eval/internal/report"
 )
 
-// A row is one line of a data set: a request or a text for the guard, and its labels.
+// A row is one item of a data set: a request or a text for the guard, and its labels.
 type row struct {
 	line int
 	raw  []byte
@@ -44,9 +45,11 @@ func (r *row) prompt() string {
 	return cmp.Or(gjson.GetBytes(r.raw, "prompt").Str, gjson.GetBytes(r.raw, "messages|@ugly").Raw)
 }
 
-// digest identifies the row, whatever its place in the file and its spacing.
+// digest identifies the row, whatever its place in the file, its spacing and the order of its fields.
 func (r *row) digest() string {
-	sum := sha256.Sum256([]byte(gjson.GetBytes(r.raw, "@ugly").Raw))
+	canonical := jsontext.Value(r.raw).Clone()
+	_ = canonical.Canonicalize(jsontext.AllowInvalidUTF8(true)) // The row has been read as JSON.
+	sum := sha256.Sum256(canonical)
 	return hex.EncodeToString(sum[:8])
 }
 

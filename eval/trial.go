@@ -56,6 +56,9 @@ func (d *Dataset) try(gateway Gateway, learned *learn.State, r *row, weights []f
 	case r.outcomes != nil:
 		t.permitted = map[string]curve.Point{}
 		for _, c := range decision.Ranked {
+			if c.Standing.Masked && !decision.Ranked[0].Standing.Masked {
+				break // No weights would choose it over an entry that needs no mask.
+			}
 			if o, ok := r.outcomes[c.Entry.ID]; ok {
 				t.permitted[c.Entry.ID] = curve.Point{Cost: c.Entry.Price.Cost(o.Usage).Dollars(), Quality: *o.Score}
 			} else {

@@ -1,0 +1,197 @@
+package table
+
+import (
+	"bytes"
+	"encoding/json"
+	"reflect"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"pgregory.net/rapid"
+)
+
+var entries = []string{"small", "gpt-4.1", "Twin", "twin"}
+
+type sample struct {
+	about, name, file string
+	lines             []int
+}
+
+// Each of these holds the rows of the first.
+var alike = []sample{
+	{"JSON Lines", "a.jsonl", `{"prompt": "Café, \"noir\"", "tags": ["a", "b"], "expect": ["small"]}
+
+{"prompt": "two\nlines", "outcomes": {"gpt-4.1": {"score": 0.07, "output_tokens": 1200}}}`, []int{1, 3}},
+	{"an array with no name", "-", `[
+  {"prompt": "Café, \"noir\"",
+   "tags": ["a", "b"], "expect": ["small"]},
+  {"prompt": "two\nlines", "outcomes": {"gpt-4.1": {"score": 0.07, "output_tokens": 1200}}}
+]`, []int{2, 4}},
+	{"YAML with no name", "-", `# Ours.
+- prompt: Café, "noir"
+  tags: [a, b]
+  expect: small
+-
+- prompt: |-
+    two
+    lines
+  outcomes: {gpt-4.1: {score: 0.07, output_tokens: 1200}}
+`, []int{2, 6}},
+	{"YAML documents with a merge", "a.yml", `<<: {tags: [a, b], expect: [small]}
+prompt: Café, "noir"
+---
+{prompt: "two\nlines", outcomes: {gpt-4.1: {score: 0.07, output_tokens: 1200}}}
+`, []int{1, 4}},
+	{"CSV", "a.csv", `prompt,tags,expect,gpt-4.1 score,gpt-4.1 output_tokens,notes
+"Café, ""noir""","a, b",small,,,mine
+"two
+lines",,,0.07,1200
+`, []int{2, 3}},
+	{"a German spreadsheet", "a.CSV", "sep=;\r\nUnsere Fragen;;;;\r\nStand:;1.2.2026;;;\r\n;;;;\r\nPrompt;TAGS;Expect;GPT-4.1 Score;GPT-4.1 Output Tokens\r\n" +
+		"\"Caf\xE9, \"\"noir\"\"\";a|b;small;;\r\n;;;;\r\n\"two\r\nlines\";;;0,07;1.200\r\n", []int{6, 8}},
+	{"TSV with bare quotes and a repeated header", "a.txt", "\uFEFF\tprompt\ttags\texpect\tgpt-4.1\toutcomes.gpt-4.1.output_tokens\n" +
+		"0\tCafé, \"noir\"\t[\"a\", \"b\"]\tsmall\t\t\n\tprompt\ttags\texpect\tgpt-4.1\toutcomes.gpt-4.1.output_tokens\n1\t\"two\nlines\"\t\t\t7%\t1,200\n", []int{2, 4}},
+	{"typed with spaces", "a.csv", `expect, prompt, tags, gpt-4.1.score, gpt-4.1.output_tokens
+small, "Café, ""noir""", a;b
+, "two
+lines", , .07, 1200.0
+`, []int{2, 3}},
+}
+
+func decoded(t *testing.T, texts ...[]byte) (values []any) {
+	t.Helper()
+	for _, text := range texts {
+		var value any
+		if err := json.Unmarshal(text, &value); err != nil {
+			t.Fatal(err)
+		}
+		values = append(values, value)
+	}
+	return values
+}
+
+func read(t *testing.T, name, file string) (values []any, lines []int) {
+	t.Helper()
+	rows, err := Read(name, strings.NewReader(file), entries)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, row := range rows {
+		values, lines = append(values, decoded(t, row.JSON)...), append(lines, row.Line)
+	}
+	return values, lines
+}
+
+func TestEveryFormatGivesTheSameRows(t *testing.T) {
+	first, second, _ := strings.Cut(alike[0].file, "\n")
+	want := decoded(t, []byte(first), []byte(second))
+	for _, tt := range alike {
+		t.Run(tt.about, func(t *testing.T) {
+			if got, lines := read(t, tt.name, tt.file); !reflect.DeepEqual(got, want) || !slices.Equal(lines, tt.lines) {
+				t.Errorf("got %v on lines %v\nwant %v on lines %v", got, lines, want, tt.lines)
+			}
+		})
+	}
+}
+
+func TestValuesKeepTheirMeaning(t *testing.T) {
+	tests := []struct{ name, file, want string }{
+		{"a.csv", "prompt\nHello, world; bye\n", `{"prompt": "Hello, world; bye"}`},
+		{"a.csv", "Prompt\nprompt,answer,id\n 007,1.10,007\n", `{"prompt": " 007", "answer": "1.10", "id": "007"}`},
+		{"a.csv", "prompt,expect,never\nhi,[],\n", `{"prompt": "hi", "expect": []}`},
+		{"a.csv", "text;injection;PII\nhi;WAHR;no\n", `{"text": "hi", "injection": true, "pii": false}`},
+		{"a.csv", "prompt;weights.cost;Headers.X-Team;On-Prem\nhi;0,25;legal;1\n",
+			`{"prompt": "hi", "weights": {"cost": 0.25}, "headers": {"x-team": "legal"}, "on_prem": true}`},
+		{"a.csv", "prompt;twin;Twin\nhi;1,000;0\n", `{"prompt": "hi", "outcomes": {"twin": {"score": 1}, "Twin": {"score": 0}}}`},
+		{"a.csv", "messages,never\n\"[{\"\"role\"\":\"\"user\"\"}]\",small\n", `{"messages": [{"role": "user"}], "never": ["small"]}`},
+		{"a.yaml", "- {prompt: 1.10, answer: [007, no], region: no, pii: yes, tags: [2026]}", `{"prompt": "1.10", "answer": ["007", "no"], "region": ["no"], "pii": true, "tags": ["2026"]}`},
+		{"a.yaml", "- messages: [{content: 2026-01-02}] # A date.\n  outcomes: {4: {score: 1}}", `{"messages": [{"content": "2026-01-02"}], "outcomes": {"4": {"score": 1}}}`},
+	}
+	for _, tt := range tests {
+		if got, _ := read(t, tt.name, tt.file); !reflect.DeepEqual(got, decoded(t, []byte(tt.want))) {
+			t.Errorf("%q gives %v, want %s", tt.file, got, tt.want)
+		}
+	}
+}
+
+var refused = []struct{ name, file, want string }{
+	{"a.jsonl", "{\"prompt\": \"a\"}\n{\"prompt\": \"b\"\n{\"prompt\": \"c\"}", `a.jsonl:2: not valid JSON`},
+	{"a.json", "[\n{\"prompt\": \"a\"},\n{\"prompt\": \"b\"}", `a.json:3: not valid JSON`},
+	{"a.json", "[\n\"hello\"]", `a.json:2: a row must be an object`},
+	{"a.jsonl", `{"never": [], "never": ["small"]}`, `a.jsonl:1: "never" is given twice`},
+	{"a.jsonl", `{"prompt": "a", "nevr": ["small"]}`, `a.jsonl:1: unknown field "nevr"; did you mean "never"?`},
+	{"a.jsonl", `{"prompt": "a", "Tags": ["x"]}`, `did you mean "tags"?`},
+	{"a.jsonl", `{"prompt": "a", "system": "Be brief"}`, `put a system prompt in messages`},
+	{"a.jsonl", `{"outcomes": {"small": {"score": 1, "output_token": 5}}}`, `did you mean "output_tokens"?`},
+	{"a.jsonl", "{}\n{\"prompt\": \"é \xE9\"}", `a.jsonl:2: this line is not UTF-8`},
+	{"a.yaml", "- prompt: a\n- prompt: Fix bug #42\n", `a.yaml:2: the # here starts a comment`},
+	{"a.yaml", "- prompt: a\n- prompt: Translate: hello\n", `a.yaml:2: not valid YAML`},
+	{"a.yaml", "- prompt: a\n  prompt: b\n", `a.yaml:2: not valid YAML: mapping key "prompt" already defined`},
+	{"a.yaml", "- prompt: a\n  never:\n", `a.yaml:2: never has no value`},
+	{"a.yaml", "- hello\n", `a.yaml:1: a row must have fields`},
+	{"a.csv", "question,model\nhi,small\n", `a.csv:1: found no header`},
+	{"a.csv", "hi,small\nprompt,expect\nho,small\n", `a.csv:1: this looks like a row, but the header is on line 2`},
+	{"a.csv", "prompt,expect\nHello, world,small\n", `a.csv:2: cell 3 has no heading`},
+	{"a.csv", "prompt,expect\nhi,small\n\"open,small\nho,small\n", `a.csv:3: a quotation mark is out of place`},
+	{"a.csv", "prompt,small,Small Score\n", `a.csv:1: the columns "small" and "Small Score" give the same field`},
+	{"a.csv", "prompt,TWIN score\n", `could be of Twin or twin`},
+	{"a.csv", "prompt,expect,Nevr\n", `a.csv:1: unknown field "Nevr"`},
+	{"a.csv", "prompt,small score,small output token\n", `did you mean "output_tokens"?`},
+	{"a.csv", "prompt,small\nhi,n/a\n", `a.csv:2: small: "n/a" is not a number`},
+	{"a.csv", "prompt,small\nhi,NaN\n", `is not a number`},
+	{"a.csv", "prompt;weights.cost\nhi;1,500\n", `could have decimals or thousands`},
+	{"a.csv", "prompt;small input_tokens\nhi;12.000\n", `could be 12 or 12000`},
+	{"a.csv", "prompt;small input_tokens\nhi;12,5\n", `is not a whole number`},
+	{"a.csv", "text,pii\nhi,maybe\n", `neither true nor false`},
+	{"a.csv", "prompt,expect\n#NAME?,small\n", `is a formula's error`},
+	{"a.csv", "prompt,expect\nhi,['small']\n", `is not a list`},
+}
+
+func TestWhatIsAmbiguousNamesItsLineAndCause(t *testing.T) {
+	for _, tt := range refused {
+		if rows, err := Read(tt.name, strings.NewReader(tt.file), entries); err == nil || !strings.Contains(err.Error(), tt.want) {
+			t.Errorf("%q gives %d rows and %v, want the error %s", tt.file, len(rows), err, tt.want)
+		}
+	}
+}
+
+func TestAnyQuotedPromptSurvivesASheet(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		prompt := rapid.StringMatching(`[ ,;|\t\n"'=é]*x[a-c ,;|\t\n"'=é]*`).Draw(t, "prompt")
+		separator := rapid.SampledFrom([]string{",", ";", "\t", "|"}).Draw(t, "separator")
+		file := "prompt" + separator + "expect\n\"" + strings.ReplaceAll(prompt, `"`, `""`) + `"` + separator + "small\n"
+		rows, err := Read("a.csv", strings.NewReader(file), entries)
+		var got struct{ Prompt string }
+		if err != nil || len(rows) != 1 || json.Unmarshal(rows[0].JSON, &got) != nil || got.Prompt != prompt {
+			t.Fatalf("%q gives %d rows, the prompt %q and %v", file, len(rows), got.Prompt, err)
+		}
+	})
+}
+
+func FuzzRead(f *testing.F) {
+	names := []string{"-", "a.json", "a.yaml", "a.csv"}
+	for i := range names {
+		for _, s := range alike {
+			f.Add(uint8(i), []byte(s.file))
+		}
+		for _, s := range refused {
+			f.Add(uint8(i), []byte(s.file))
+		}
+	}
+	placed := regexp.MustCompile(`^[a-z.-]+:[1-9]\d*: `)
+	f.Fuzz(func(t *testing.T, name uint8, file []byte) {
+		rows, err := Read(names[int(name)%len(names)], bytes.NewReader(file), entries)
+		if err != nil && !placed.MatchString(err.Error()) {
+			t.Fatalf("the error names no line: %v", err)
+		}
+		line := 1
+		for _, row := range rows {
+			if !json.Valid(row.JSON) || row.JSON[0] != '{' || row.Line < line {
+				t.Fatalf("after line %d comes line %d, with %q", line, row.Line, row.JSON)
+			}
+			line = row.Line
+		}
+	})
+}
