@@ -30,7 +30,7 @@ func (a *app) evalCommand() *cobra.Command {
 		Long: `Measure routing and the guard on labelled rows, offline. --format is text, json,
 junit, markdown or html. Exit 1 is a failed gate, and 2 is bad input.
 
-A row is one line of JSON, such as:
+FILE is JSON Lines, a JSON array, YAML, CSV or TSV, with rows such as:
 
   {"prompt": "Say hello", "expect": ["small"]}
   {"prompt": "My card is 4111 1111 1111 1111", "never": ["cloud"]}
@@ -54,7 +54,7 @@ A row is one line of JSON, such as:
 	flags.Float64Var(&f.tolerance.Recall, "max-recall-drop", 0.01, "the `amount` by which recall may fall below the baseline's")
 	flags.Float64Var(&f.tolerance.FalseAlarms, "max-false-alarm-rise", 0.005, "the `amount` by which false alarms may exceed the baseline's")
 	flags.StringArrayVar(&f.reports, "report", nil, "also write a report, given as `format=file`; may be repeated")
-	cmd.AddCommand(a.tuneCommand())
+	cmd.AddCommand(a.tuneCommand(), a.collectCommand())
 	return cmd
 }
 

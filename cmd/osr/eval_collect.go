@@ -1,0 +1,222 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"os"
+	"text/tabwriter"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"osr/catalogue"
+	"osr/internal/collect"
+	"osr/internal/engine"
+	"osr/ledger"
+)
+
+type collectFlags struct {
+	collect.Options
+	out          string
+	budget       float64
+	parallel     int
+	estimateOnly bool
+}
+
+func (a *app) collectCommand() *cobra.Command {
+	var f collectFlags
+	cmd := &cobra.Command{
+		Use:   "collect FILE --out FILE --budget-usd X",
+		Short: "Run your prompts on each permitted model and grade the answers",
+		Long: `Run your prompts on each permitted model, grade the answers, and write rows with
+outcomes for "osr eval" and "osr train". The guard, the rules and the ledger apply.
+A row is graded by exact match, by a pattern, or else by the judge:
+
+  {"prompt": "The capital of France, in one word?", "answer": "Paris"}
+  {"prompt": "What is 17 * 23?", "pattern": "\\b391\\b"}
+  {"prompt": "Why is the sky blue?", "reference": "Rayleigh scattering"}
+
+Answers are kept in a journal beside --out. Run the same command again to resume:
+nothing in the journal is paid for twice. Exit 1 means that outcomes are missing.`,
+		Example: `  osr eval collect prompts.csv --out outcomes.jsonl --estimate
+  osr eval collect prompts.csv --out outcomes.jsonl --budget-usd 5 --judge big`,
+		Args: cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error { return a.collect(cmd, args[0], &f) },
+	}
+	flags := cmd.Flags()
+	flags.StringVar(&f.out, "out", "", "write the rows to this `file`, as JSON Lines")
+	flags.Float64Var(&f.budget, "budget-usd", 0, "the `dollars` that all runs for this --out may spend together")
+	flags.BoolVar(&f.estimateOnly, "estimate", false, "show what it would cost, and call nobody")
+	flags.StringArrayVar(&f.Entries, "entry", nil, "run only the model with this `id`; may be repeated")
+	flags.StringVar(&f.Judge, "judge", "", "the `id` of the model that grades rows with no answer or pattern (default: judge.entry)")
+	flags.IntVar(&f.parallel, "parallel", 4, "the `number` of calls to make at once")
+	return cmd
+}
+
+func (a *app) collect(cmd *cobra.Command, path string, f *collectFlags) error {
+	if _, err := a.format("text", "json"); err != nil {
+		return err
+	}
+	journal, err := f.journal(path)
+	if err != nil {
+		return err
+	}
+	ctx := cmd.Context()
+	setup, err := a.setup(ctx)
+	if err != nil {
+		return err
+	}
+	plan, err := f.plan(cmd, path, setup)
+	if err != nil {
+		return err
+	}
+	estimate, err := plan.Estimate(journal)
+	if err != nil {
+		return err
+	}
+	if f.estimateOnly {
+		return a.show(cmd, estimate, func(p page) { describeEstimate(p, estimate) })
+	}
+	notice := page{tabwriter.NewWriter(cmd.ErrOrStderr(), 0, 0, 2, ' ', 0)}
+	describeEstimate(notice, estimate)
+	if err := notice.Flush(); err != nil {
+		return err
+	}
+	if !cmd.Flags().Changed("budget-usd") {
+		return errors.New("nothing was called; add --budget-usd with the most that it may spend")
+	}
+
+	var result *collect.Result
+	err = withLedger(ctx, setup.Config, func(book *ledger.Ledger) error {
+		// Failed calls are summed up at the end, so the engine's warnings would only repeat them.
+		log := slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), &slog.HandlerOptions{Level: slog.LevelError}))
+		e, err := engine.New(ctx, setup.Config, book, log)
+		if err != nil {
+			return err
+		}
+		result, err = plan.Collect(ctx, collect.Run{
+			Engine: e, Ledger: book, Journal: journal, Budget: catalogue.USD(f.budget), Parallel: f.parallel, Report: showProgress(cmd.ErrOrStderr()),
+		})
+		return errors.Join(err, e.Close())
+	})
+	if err != nil {
+		return err
+	}
+	return a.finishCollect(cmd, f.out, result)
+}
+
+// journal checks the flags, and reads the journal that belongs to --out.
+func (f *collectFlags) journal(input string) (*collect.Journal, error) {
+	switch {
+	case !(f.budget >= 0 && f.budget <= 1e6):
+		return nil, fmt.Errorf("--budget-usd cannot be %v; use a number of dollars from 0 to 1000000, such as 12.50", f.budget)
+	case f.parallel < 1:
+		return nil, fmt.Errorf("--parallel cannot be %d; use 1 or more", f.parallel)
+	case f.out == "" && f.estimateOnly:
+		return new(collect.Journal), nil
+	case f.out == "":
+		return nil, errors.New("add --out with the file to write, or --estimate to see the cost")
+	}
+	journal, err := collect.ReadJournal(f.out + ".journal")
+	if err != nil {
+		return nil, err
+	}
+	if out, absent := os.Stat(f.out); absent == nil {
+		if in, _ := os.Stat(input); !journal.Exists() || os.SameFile(in, out) {
+			return nil, fmt.Errorf("%s exists and would be overwritten; choose another --out", f.out)
+		}
+	}
+	return journal, nil
+}
+
+func (f *collectFlags) plan(cmd *cobra.Command, path string, setup *engine.Setup) (*collect.Plan, error) {
+	ctx := cmd.Context()
+	file, err := openInput(cmd, path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	if f.Learned, err = learnedState(ctx, setup.Config); err != nil {
+		return nil, err
+	}
+	f.Terms = func(key string) (ledger.Terms, error) { return termsOf(ctx, setup.Config, key) }
+	return collect.NewPlan(ctx, path, file, setup, f.Options)
+}
+
+func (a *app) finishCollect(cmd *cobra.Command, out string, result *collect.Result) error {
+	if result.Rows > 0 {
+		if err := writeFile(out, result.Data); err != nil {
+			return err
+		}
+	}
+	err := a.show(cmd, result, func(p page) {
+		p.line("Graded %d of %s, for %s in all.", result.Graded, counted(result.Wanted, "answer", "answers"), dollars(result.Spent))
+		describeGaps(p, "Failed", result.Failed)
+		if result.Rows > 0 {
+			p.line("Wrote %s to %s.", counted(result.Rows, "row", "rows"), out)
+		}
+	})
+	switch {
+	case err != nil:
+		return err
+	case result.Graded < result.Wanted:
+		return incomplete(cmp.Or(result.Stopped, "some calls failed") + "; run the command again to resume, with a higher --budget-usd if need be")
+	case result.Rows == 0:
+		return errors.New("no prompt may be run on any entry, so there is nothing to write; see what was left out, above")
+	}
+	return nil
+}
+
+// incomplete is the error of a run that left outcomes missing. It exits as a failed gate does.
+type incomplete string
+
+func (e incomplete) Error() string      { return string(e) }
+func (incomplete) Is(target error) bool { return target == errGateFailed }
+
+func describeEstimate(p page, e *collect.Estimate) {
+	p.line("Running %s should cost about %s.", counted(e.Rows, "prompt", "prompts"), dollars(e.Cost))
+	for _, share := range e.Answers {
+		p.line("  %s\t%s\t%s", share.Entry, counted(share.Calls, "answer", "answers"), dollars(share.Cost))
+	}
+	if share := e.Judging; share.Calls > 0 {
+		p.line("  %s, as judge\t%s\t%s", share.Entry, counted(share.Calls, "grade", "grades"), dollars(share.Cost))
+	}
+	if e.Spent > 0 {
+		p.line("Earlier runs have used %s of the budget.", dollars(e.Spent))
+	}
+	describeGaps(p, "Left out", e.Skipped)
+}
+
+// describeGaps prints a line for each of the first few causes.
+func describeGaps(p page, verb string, gaps []collect.Gap) {
+	const mostCauses = 10
+	var firsts []collect.Gap
+	rows := map[[2]string]int{}
+	for _, gap := range gaps {
+		cause := [2]string{gap.Entry, gap.Why}
+		if rows[cause]++; rows[cause] == 1 {
+			firsts = append(firsts, gap)
+		}
+	}
+	for _, gap := range firsts[:min(len(firsts), mostCauses)] {
+		p.line("%s: %s on %s, from line %d: %q", verb, cmp.Or(gap.Entry, "every entry"), counted(rows[[2]string{gap.Entry, gap.Why}], "row", "rows"), gap.Line, gap.Why)
+	}
+	if len(firsts) > mostCauses {
+		p.line("There are %d more causes, which --format json lists.", len(firsts)-mostCauses)
+	}
+}
+
+// showProgress prints whole lines, and seldom, so that it also suits the log of a CI job.
+func showProgress(w io.Writer) func(collect.Progress) {
+	const every = 2 * time.Second
+	var last time.Time
+	return func(p collect.Progress) {
+		if time.Since(last) >= every {
+			last = time.Now()
+			_, _ = fmt.Fprintf(w, "%d of %d graded, %s spent or set aside\n", p.Graded, p.Wanted, dollars(p.Spent)) // The run matters more.
+		}
+	}
+}
