@@ -102,7 +102,7 @@ func (s *scanner) streetAfterNumber(w word) int {
 		return 0
 	}
 	t, c := s.tailAfter(w.end, plainly), plausible
-	if start == named || !t.numbered && (!w.is(street) && !usualWays[s.cut(w.start, w.end)] || s.has(w.start, "drive")) {
+	if start == named || !t.numbered && (!w.is(street) && !usualWays[s.cut(w.start, w.end)] && !(t.named && s.at(w.end) == ',') || s.has(w.start, "drive")) {
 		c = possible
 	}
 	return s.addAddress(start, t, c)

@@ -27,6 +27,8 @@ type name struct {
 	lowerCase   bool
 	thing       bool // after "the", or before more capitals: "the Parker Solar Probe"
 	acts        bool // next to a verb such as "said"
+	addressed   bool // "Cora, can you"
+	own         bool // "my son Eliah"
 	stock       bool
 	credit      bool // on an author line
 	found       bool
@@ -34,7 +36,10 @@ type name struct {
 
 const mostNameWords = 5
 
-var beforeThings = set("the The a an in In near visit using")
+var (
+	beforeThings = set("the The a an in In near visit using")
+	requestVerbs = set("can could would will do did are have may")
+)
 
 // mayBeginName is the quick test that nearly every word fails.
 func (s *scanner) mayBeginName(w *word) bool {
@@ -85,9 +90,16 @@ func (s *scanner) name(start int, maybeTitle bool) {
 	}
 	article := before.letters <= 5 && before.letters > 0 && beforeThings[s.cut(before.start, before.end)] && (len(words) == 1 || before.letters != 2)
 	n.acts, n.stock = before.is(deed) || after.is(deed), len(words) == 1 && first.is(stock)
+	n.addressed = (start == 0 || s.at(start-1) == '\n') && s.has(n.end, ", ") && opensRequest(s.cut(n.end+2, n.end+12))
+	n.own = n.cue == cueRole && strings.EqualFold(s.cut(before.start-len("my "), before.start), "my ")
 	n.thing = article || after.style == titleCase && after.letters > 1 && !after.is(stop) && after.cue == noCue
 	s.nameEnd = n.end
 	s.names = append(s.names, n)
+}
+
+func opensRequest(words string) bool {
+	verb, rest, _ := strings.Cut(words, " ")
+	return verb == "please" || requestVerbs[verb] && (strings.HasPrefix(rest, "you") || strings.HasPrefix(rest, "I "))
 }
 
 // nameLabel returns the cue that stands just before start, and whether it names

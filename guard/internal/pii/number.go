@@ -34,6 +34,12 @@ const (
 func (s *scanner) number(start int) int {
 	s.note(toneFigure, start)
 	end := s.skip(start, digit)
+	if s.isLineNumber(start, end) {
+		if end-start == len("00000000") && s.at(start) == '0' { // an offset in a hex dump
+			s.note(toneSyntax, start)
+		}
+		return end
+	}
 	short := end-start < 5 && !s.is(end, letter) && (!s.oneOf(end, " -./)") || !s.is(end+1, digit) && !s.oneOf(end+1, " -/("))
 	if end-start == 4 && s.oneOf(end, "-/") && s.oneOf(start+10, "T ") && s.at(start+13) == ':' {
 		s.note(toneLog, start)
@@ -65,6 +71,15 @@ func (s *scanner) number(start int) int {
 		last++
 	}
 	return readings[last].end
+}
+
+// isLineNumber reports whether some digits stand in the margin of a listing or a dump.
+func (s *scanner) isLineNumber(start, end int) bool {
+	if s.at(end) != '\t' && !s.has(end, "  ") || end-start > 8 || s.table.next < len(s.text) {
+		return false
+	}
+	margin := s.back(start, blank, 8)
+	return margin == 0 || s.at(margin-1) == '\n'
 }
 
 // recognise returns the end of the value that the readings spell, or 0.

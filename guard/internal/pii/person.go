@@ -15,9 +15,9 @@ func (s *scanner) weighNames(keep func(Finding)) {
 	}
 	for i := range s.names {
 		n := &s.names[i]
-		if c, reason := s.weighName(n); c > possible {
+		if c, reason := s.weighName(i); c > possible {
 			// Among a programmer's texts, a guess at a name is mostly wrong.
-			guess := n.likeness < fullName && n.cue != cueNamed && n.cue != cueHolder && !n.titled
+			guess := (n.likeness < fullName || n.lowerCase) && n.cue != cueNamed && n.cue != cueHolder && !n.titled
 			accept(n, n.credit || guess || s.isRoutine(candidate{Finding{Start: n.start}, c}), reason)
 		}
 	}
@@ -38,7 +38,7 @@ func (s *scanner) weighNames(keep func(Finding)) {
 		switch {
 		case (first || last) && (!n.lowerCase || n.likeness > unlike):
 			f.Reason, f.Routine = "a part of a name found elsewhere in the text", firstRoutine || lastRoutine
-		case near && (n.keepsCompany() || n.likeness >= unknownOne && !n.lowerCase && s.isListed(i)):
+		case near && (n.keepsCompany() || n.likeness >= unknownOne && !n.lowerCase && s.listedWith(i) > 0):
 			f.Reason, f.Routine = "a name near other personal data", routine
 		default:
 			continue
@@ -64,22 +64,26 @@ func (n *name) keepsCompany() bool {
 	return !n.thing && (n.likeness >= knownOne || n.acts && (n.likeness == unknownOne || n.forename))
 }
 
-// isListed reports whether name i stands in a list next to a better one.
-func (s *scanner) isListed(i int) bool {
+// listedWith counts the known forenames next to name i in a list.
+func (s *scanner) listedWith(i int) (neighbours int) {
 	for _, j := range [...]int{i - 1, i + 1} {
 		if j < 0 || j == len(s.names) || !s.names[j].forename || s.names[j].likeness < knownOne {
 			continue
 		}
 		switch s.cut(s.names[min(i, j)].end, max(s.names[max(i, j)].start, s.names[min(i, j)].end)) {
 		case ", ", " and ", ", and ", " & ":
-			return true
+			neighbours++
 		}
 	}
-	return false
+	return neighbours
 }
 
 // weighName decides between a customer, Napoleon and the Alice of a word problem.
-func (s *scanner) weighName(n *name) (certainty, string) {
+func (s *scanner) weighName(i int) (certainty, string) {
+	n := &s.names[i]
+	if n.addressed && n.likeness >= unknownOne && !n.stock && !n.famous && !n.lowerCase {
+		return plausible, "the name of someone who is spoken to"
+	}
 	if n.likeness < knownOne && n.cue == noCue && !n.titled {
 		return rejected, ""
 	}
@@ -102,6 +106,10 @@ func (s *scanner) weighName(n *name) (certainty, string) {
 	private := m[tonePersonal]+m[toneService] > 0
 	switch {
 	case m.public():
+		// A quiz asks and an encyclopedia goes on; a short remark may be about anyone.
+		if n.likeness == fullName && !n.thing && m[toneQuestion] == 0 && s.whole[tonePublic] <= 3 {
+			return plausible, "a forename and a surname"
+		}
 	case n.titled && (n.likeness > unlike || !m.code()):
 		return likely, "a name with a title"
 	case n.likeness == fullName && (!n.thing || private):
@@ -114,6 +122,10 @@ func (s *scanner) weighName(n *name) (certainty, string) {
 		return likely, "the form of a full name"
 	case n.likeness == knownOne && private && (n.forename || n.acts) && (!n.lowerCase || n.acts):
 		return likely, "a name in a personal message"
+	case n.likeness == knownOne && n.acts && !n.lowerCase && m[toneFigure] == 0:
+		return plausible, "the name of someone who speaks or acts"
+	case n.forename && !n.lowerCase && m[toneQuestion] == 0 && s.listedWith(i) == 2:
+		return plausible, "a name in a list of people"
 	}
 	return rejected, ""
 }
@@ -122,6 +134,9 @@ func (s *scanner) weighName(n *name) (certainty, string) {
 func (s *scanner) fitsLabel(n *name, m mood) bool {
 	if m.code() || n.lowerCase && n.asField {
 		return n.likeness == fullName
+	}
+	if n.stock && n.cue == cueGreeting && m[toneService] == 0 { // "Hi Claude"
+		return false
 	}
 	if m.public() && (!n.asField || n.cue == cueAuthor) {
 		return false
@@ -138,7 +153,7 @@ func (s *scanner) fitsLabel(n *name, m mood) bool {
 		return false
 	}
 	if n.likeness == unknownOne {
-		return !n.thing && !s.inSoftware(n.start) && (n.asField && n.cue == cueHolder || n.cue == cueGreeting && m[toneService] > 0)
+		return !n.thing && !s.inSoftware(n.start) && (n.own || n.asField && n.cue == cueHolder || n.cue == cueGreeting && m[toneService] > 0)
 	}
 	return n.likeness >= knownOne || n.forename && n.cue != cueRole && !n.thing && !s.inSoftware(n.start)
 }

@@ -90,7 +90,7 @@ func (s *scanner) weigh() []Finding {
 	}
 	for i := range s.candidates {
 		c := &s.candidates[i]
-		if c.certainty == plausible && s.around(c.Start).impersonal() {
+		if c.certainty == plausible && s.around(c.Start).impersonal(c.Type) {
 			c.certainty = possible
 		}
 		if c.certainty > possible {

@@ -65,7 +65,8 @@ func (s *scanner) mark(i int) int {
 		}
 		return s.ipv6(i)
 	case '?':
-		if !s.is(i+1, alnum) {
+		// A run of them at the start of a line is what a lost character leaves.
+		if !s.is(i+1, alnum) && !s.oneOf(i-1, "?\n") && i > 0 {
 			s.note(toneQuestion, i)
 		}
 	case '#':

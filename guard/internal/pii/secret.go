@@ -67,7 +67,7 @@ func (s *scanner) assignmentAfter(c cue, i int) (a assignment, ok bool) {
 		i, a.operator = i+1, true
 	case s.at(i-1) != ' ':
 		return a, false
-	case c == cuePassword || c == cueToken:
+	case (c == cuePassword || c == cueToken) && !strings.EqualFold(s.cut(from-len("pass"), i+1), "pass a"): // not "pass a list to f"
 		if end := s.copulaAfter(i); end > 0 {
 			i, a.copula = end, true
 		}
@@ -179,7 +179,8 @@ func (s *scanner) weighPassword(a assignment, value string) certainty {
 func isExpression(value string) bool {
 	t := text(strings.TrimLeft(value, "*&!"))
 	name := t.skip(0, alnum|joiner)
-	return t.at(0) == '[' || t.is(0, letter) && t.oneOf(name, ".([{") && (name+1 == len(t) || t.is(name+1, letter|quote|joiner) || t.oneOf(name+1, "&)")) && !looksRandom(value) ||
+	call := name >= 6 && t.at(name) == '(' && t.skip(0, letter) == name
+	return call || t.at(0) == '[' || t.is(0, letter) && t.oneOf(name, ".([{") && (name+1 == len(t) || t.is(name+1, letter|quote|joiner) || t.oneOf(name+1, "&)")) && !looksRandom(value) ||
 		len(t) < len(value) && name == len(t) && count(value, digit) == 0
 }
 

@@ -91,7 +91,7 @@ func (s *scanner) tailPart(t *tail, start int, anyCase bool) (end int, small boo
 			t.numbered && end-start < 3 && s.at(start-2) == ',' && next.style == lowerCase && next.is(common) {
 			return start, false
 		}
-		t.postcode = t.postcode || end-start >= 5 && t.named
+		t.postcode = t.postcode || end-start >= 5 && (t.named || t.numbered && next.capitalised())
 		t.numbered = true
 		if s.has(end, "º") || s.has(end, "°") || s.has(end, "ª") { // a floor
 			end += len("º")

@@ -69,7 +69,14 @@ func (m mood) public() bool {
 	return 2*(m[tonePublic]-1+min(m[toneQuestion], 1)) > m[tonePersonal]/2+3*m[toneService]
 }
 
-func (m mood) impersonal() bool { return m.exercise() || m.public() }
+// impersonal reports whether the passage casts doubt on a value of a type. A
+// bare question does on a number, but people ask about their own addresses.
+func (m mood) impersonal(typ string) bool {
+	if typ == Address && m[tonePublic] == 0 {
+		return m.exercise() && m[toneService]+m[tonePersonal] == 0
+	}
+	return m.exercise() || m.public()
+}
 
 // code reports whether the passage is source code. JSON, CSV and logs are not:
 // that is how customers' records arrive.
