@@ -53,6 +53,8 @@ func exportDataset(cmd *cobra.Command, book *ledger.Ledger, filter ledger.Filter
 		outcome := map[string]any{"score": grades[len(grades)-1].Score, "input_tokens": r.Input, "output_tokens": r.Output}
 		return encoder.Encode(map[string]any{
 			"id": r.ID, "messages": json.RawMessage(r.Messages), "tags": []string{r.Task}, "outcomes": map[string]any{r.Entry: outcome},
+			// With these, "osr eval collect" sends the prompt nowhere that the request could not go.
+			"key": r.Key, "bound_by": r.Rules,
 		})
 	})
 	if err == nil && rows == 0 {
