@@ -86,8 +86,16 @@ func (r *row) decode() error {
 		"spans":     {&r.spans, `a list such as [{"start": 0, "end": 9, "type": "PERSON"}]`},
 	}
 	for name, value := range gjson.ParseBytes(r.raw).ForEach {
-		if field, known := fields[name.Str]; known && json.Unmarshal([]byte(value.Raw), field.into) != nil {
-			return fmt.Errorf("%s must be %s", name.Str, field.shape)
+		field, known := fields[name.Str]
+		if !known {
+			continue
+		}
+		// Data frames write the count 20 as 20.0.
+		err := json.Unmarshal(canonical([]byte(value.Raw)), field.into)
+		if mismatch := (*json.UnmarshalTypeError)(nil); errors.As(err, &mismatch) {
+			return fmt.Errorf("%s must be %s; here it has a JSON %s out of place", name.Str, field.shape, mismatch.Value)
+		} else if err != nil {
+			return err
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(headers)) {

@@ -5,9 +5,11 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"net/http"
+	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/tidwall/gjson"
+	"golang.org/x/text/unicode/norm"
 
 	"osr/catalogue"
 	"osr/eval/internal/report"
@@ -36,6 +38,17 @@ type outcome struct {
 	catalogue.Usage
 }
 
+// groups returns the row's tags under names that overlook case and spacing, in which typed tags differ.
+func (r *row) groups() map[string]string {
+	tags := map[string]string{}
+	for _, tag := range r.tags {
+		if tag = strings.TrimSpace(tag); tag != "" {
+			tags[strings.ToLower(norm.NFKC.String(tag))] = tag
+		}
+	}
+	return tags
+}
+
 func (r *row) forGuard() bool { return r.injection != nil || r.pii != nil || r.spans != nil }
 
 func (r *row) query() Query { return Query{Row: r.raw, Key: r.key, Header: r.header} }
@@ -47,10 +60,15 @@ func (r *row) prompt() string {
 
 // digest identifies the row, whatever its place in the file, its spacing and the order of its fields.
 func (r *row) digest() string {
-	canonical := jsontext.Value(r.raw).Clone()
-	_ = canonical.Canonicalize(jsontext.AllowInvalidUTF8(true)) // The row has been read as JSON.
-	sum := sha256.Sum256(canonical)
+	sum := sha256.Sum256(canonical(r.raw))
 	return hex.EncodeToString(sum[:8])
+}
+
+// canonical spells valid JSON in the one way of RFC 8785.
+func canonical(valid []byte) []byte {
+	value := jsontext.Value(valid).Clone()
+	_ = value.Canonicalize(jsontext.AllowInvalidUTF8(true)) // It only refuses what is not JSON.
+	return value
 }
 
 // excerpt returns the start of the prompt, or of the user's last message.

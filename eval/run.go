@@ -134,11 +134,11 @@ func (d *Dataset) tally(trials []*trial) report.Report {
 		}
 		r.All = append(r.All, t.Row)
 		r.Add(t.Verdict)
-		for _, tag := range slices.Compact(slices.Sorted(slices.Values(t.row.tags))) {
-			if _, seen := places[tag]; !seen {
-				places[tag], r.Tags = len(r.Tags), append(r.Tags, report.Tag{Tag: tag})
+		for group, tag := range t.row.groups() {
+			if _, seen := places[group]; !seen {
+				places[group], r.Tags = len(r.Tags), append(r.Tags, report.Tag{Tag: tag})
 			}
-			r.Tags[places[tag]].Add(t.Verdict)
+			r.Tags[places[group]].Add(t.Verdict)
 		}
 	}
 	slices.SortFunc(r.Tags, func(a, b report.Tag) int {

@@ -166,6 +166,7 @@ func TestRulesBindAnswersAndJudge(t *testing.T) {
 		{"a rule on a key", "rules: [{name: eu, when: {key: [team]}, require: {region: [eu]}}]", `{"prompt": "Hi", "key": "team", "answer": "x"}`, 1, "excluded by eu"},
 		{"the row's own option", "", `{"prompt": "Hi", "on_prem": true}`, 0, "on_prem"},
 		{"the row's header", "", `{"prompt": "Hi", "headers": {"X-OSR-Region": "eu"}, "answer": "x"}`, 1, "X-OSR-Region"},
+		{"a rule that an export has slipped", personalRule, `{"prompt": "My card is [CARD_1]", "bound_by": ["home"], "answer": "x"}`, 0, "bound the original"},
 		{"never", "", `{"prompt": "Hi", "never": ["big"], "answer": "x"}`, 1, "never forbids it"},
 		{"never the judge", "", `{"prompt": "Hi", "never": ["big"]}`, 0, "never forbids the judge"},
 	}

@@ -110,7 +110,7 @@ func (p *Plan) add(r *row) (err error) {
 	if r.needsJudge() && p.options.Judge == "" {
 		return errors.New("the row has no way to be graded; give it an answer or a pattern, or name a model with --judge")
 	}
-	if why := cmp.Or(x.Refusal, p.barsJudge(r, x)); why != "" {
+	if why := cmp.Or(x.Refusal, r.lostRule(x.Rules), p.barsJudge(r, x)); why != "" {
 		p.skipped = append(p.skipped, Gap{Line: r.line, Why: why})
 		return nil
 	}

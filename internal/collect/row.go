@@ -33,6 +33,8 @@ type row struct {
 	// options is the "osr" object that holds the row's own rules.
 	options json.RawMessage
 	never   []string
+	// boundBy names the rules that applied to the request from which the row was exported.
+	boundBy []string
 
 	// The answer is held against answers, else pattern, else by the judge against reference.
 	answers   []string
@@ -53,6 +55,7 @@ func readRow(read table.Row, entries []string) (*row, error) {
 		Key, Pattern, Reference string
 		Headers                 map[string]string
 		Never                   []string
+		BoundBy                 []string `json:"bound_by"`
 		Outcomes                map[string]any
 	}
 	if err := json.Unmarshal(read.JSON, &fields); err != nil {
@@ -62,7 +65,7 @@ func readRow(read table.Row, entries []string) (*row, error) {
 		return nil, err
 	}
 	r := &row{
-		line: read.Line, raw: read.JSON, key: fields.Key, header: http.Header{}, never: fields.Never,
+		line: read.Line, raw: read.JSON, key: fields.Key, header: http.Header{}, never: fields.Never, boundBy: fields.BoundBy,
 		reference: fields.Reference, outcomes: map[string]any{},
 	}
 	maps.Copy(r.outcomes, fields.Outcomes)
@@ -130,6 +133,16 @@ func without(object []byte, fields ...string) (_ []byte, err error) {
 		object, err = sjson.DeleteBytes(object, fields[i])
 	}
 	return object, err
+}
+
+// lostRule says which rule the row has slipped, or "". An export has no headers, and its personal data is masked.
+func (r *row) lostRule(applying []string) string {
+	for _, rule := range r.boundBy {
+		if !slices.Contains(applying, rule) {
+			return fmt.Sprintf("the rule %s bound the original request, and does not match this row; take it out of bound_by to run the row without it", rule)
+		}
+	}
+	return ""
 }
 
 func (r *row) needsJudge() bool { return r.answers == nil && r.pattern == nil }

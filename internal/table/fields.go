@@ -33,7 +33,7 @@ func shapeOf(field string) shape {
 		return text
 	case "id", "kind", "key", "role", "model", "reasoning_effort":
 		return word
-	case "expect", "never", "tags", "region":
+	case "expect", "never", "tags", "region", "bound_by":
 		return list
 	case "injection", "pii", "on_prem":
 		return truth

@@ -1,7 +1,11 @@
 // Package curve is the arithmetic of trading cost against quality.
 package curve
 
-import "math"
+import (
+	"cmp"
+	"math"
+	"slices"
+)
 
 // slack keeps a point that meets a target exactly from missing it by rounding.
 const slack = 1e-9
@@ -55,9 +59,29 @@ func QualityFor(points []Point, cost float64) float64 {
 // Gain returns the quality that routed has over mixed, averaged over budgets of 15 to 100. Both are in percent.
 func Gain(routed, mixed []Point) float64 {
 	const lowest, highest = 15, 100
+	routed, mixed = hull(routed), hull(mixed) // The bootstrap asks a thousand times.
 	sum := 0.0
 	for budget := float64(lowest); budget <= highest; budget++ {
 		sum += QualityFor(routed, budget) - QualityFor(mixed, budget)
 	}
 	return sum / (highest - lowest + 1)
 }
+
+// hull keeps the points that no other point, and no mix of two, betters.
+func hull(points []Point) []Point {
+	var kept []Point
+	for _, p := range slices.SortedFunc(slices.Values(points), func(a, b Point) int {
+		return cmp.Or(cmp.Compare(a.Cost, b.Cost), cmp.Compare(b.Quality, a.Quality))
+	}) {
+		if len(kept) > 0 && p.Quality <= kept[len(kept)-1].Quality {
+			continue
+		}
+		for n := len(kept); n > 1 && slope(kept[n-2], kept[n-1]) <= slope(kept[n-2], p); n-- {
+			kept = kept[:n-1]
+		}
+		kept = append(kept, p)
+	}
+	return kept
+}
+
+func slope(from, to Point) float64 { return (to.Quality - from.Quality) / (to.Cost - from.Cost) }
