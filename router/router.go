@@ -47,7 +47,7 @@ func (r *Router) Route(req *Request, learned *learn.State) *Decision {
 		Ranked:   make([]Candidate, 0, len(pool.entries)),
 		Excluded: []Exclusion{},
 		Rules:    []string{},
-		Weights:  req.Weights.inForce(req.Injection),
+		Weights:  req.Weights.inForce(learned.Doubt(req.Features), req.Injection),
 		request:  req,
 	}
 	rules := d.match(r.rules, req.Rules)

@@ -18,7 +18,7 @@ type Weights struct {
 
 // DefaultWeights returns the weights in force when nobody has chosen any.
 func DefaultWeights() Weights {
-	return Weights{Quality: 1, Cost: 0.2, Speed: 0.05, Safety: 0.05}
+	return Weights{Quality: 1, Cost: 0.25, Speed: 0.05, Safety: 0.05}
 }
 
 // With returns w with the named weights replaced.
@@ -49,12 +49,17 @@ func (w Weights) With(changes map[string]float64) (Weights, error) {
 
 func (w Weights) sum() float64 { return w.Quality + w.Cost + w.Speed + w.Safety }
 
+// caution is how much more quality counts while no grade bears out the predictions.
+const caution = 1.5
+
 // inForce scales the weights to a sum of 1, so that scores compare across
-// requests. Under attack, safety counts as much as all the rest together.
-func (w Weights) inForce(injection bool) Weights {
+// requests. In doubt, which runs from 0 to 1, they lean to the strong entry.
+// Under attack, safety counts as much as all the rest together.
+func (w Weights) inForce(doubt float64, injection bool) Weights {
 	if w.sum() == 0 {
 		w = DefaultWeights()
 	}
+	w.Quality *= 1 + caution*doubt
 	if injection {
 		w.Safety += w.sum()
 	}
@@ -73,11 +78,11 @@ func (w Weights) Preset(name string) (Weights, bool) {
 	case "auto:best":
 		return Weights{Quality: 1}, true
 	case "auto:cheap":
-		return Weights{Quality: 1, Cost: 10}, true
+		return Weights{Quality: 1, Cost: 25}, true
 	case "auto:fast":
-		return Weights{Quality: 1, Cost: 0.05, Speed: 10}, true
+		return Weights{Quality: 1, Cost: 0.05, Speed: 25}, true
 	case "auto:safe":
-		return Weights{Quality: 1, Cost: 0.05, Safety: 10}, true
+		return Weights{Quality: 1, Cost: 0.05, Safety: 25}, true
 	}
 	return w, false
 }

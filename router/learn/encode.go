@@ -34,7 +34,7 @@ func (s *State) MarshalBinary() ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	out = s.length.append(s.ease.append(out))
+	out = s.length.append(s.spread.append(s.ease.append(out)))
 	out = binary.AppendUvarint(out, uint64(len(s.entries)))
 	for _, name := range slices.Sorted(maps.Keys(s.entries)) {
 		e := s.entries[name]
@@ -98,6 +98,7 @@ func (d *decoder) knowledge() (k knowledge) {
 	d.fill(&k.stateRecord)
 	d.require(k.valid())
 	d.layer(&k.ease, sharedWords)
+	d.layer(&k.spread, sharedWords)
 	d.layer(&k.length, sharedWords)
 	k.entries = map[string]*entry{}
 	for range d.number(maxEntries) {

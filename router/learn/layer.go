@@ -39,18 +39,36 @@ func (l *layer) prepare(words int) {
 
 // A leeway says how far each part of a layer is expected to stray from zero, as
 // standard deviations. The smaller it is, the more evidence that part needs.
-type leeway struct{ words, marks, task, level, slope float64 }
+type leeway struct {
+	words, marks, task, level, slope float64
+	// sample, unless 0, is how many word ids are read, and no marks then are. It keeps many
+	// entries quick to predict. The lowest ids are taken, so similar texts share most of theirs.
+	sample int
+}
 
-// maxTerms is the most terms in a row: those of a shared layer and of an entry's own.
-const maxTerms = 2 * layerTerms
+func (by leeway) times(x float64) leeway {
+	return leeway{x * by.words, x * by.marks, x * by.task, x * by.level, x * by.slope, by.sample}
+}
+
+// ids returns those of f that a layer with this leeway reads.
+func (by leeway) ids(f *Features) (words, marks []uint16) {
+	if by.sample == 0 {
+		return f.words, f.marks
+	}
+	return f.words[:min(len(f.words), by.sample)], nil
+}
+
+// maxTerms is the most terms in a row: those of two shared layers and of an entry's own.
+const maxTerms = 3 * layerTerms
 
 const layerTerms = 5
 
 // terms appends the layer's terms for f. Its slope multiplies verdict, an output of the built-in model.
 func (l *layer) terms(terms []linear.Term, f *Features, by leeway, verdict float64) []linear.Term {
+	words, marks := by.ids(f)
 	return append(terms,
-		linear.Term{Table: l.words, IDs: f.words, Scale: by.words / math.Sqrt(float64(len(f.words)+fewIDs))},
-		linear.Term{Table: l.marks, IDs: f.marks, Scale: by.marks / math.Sqrt(float64(len(f.marks)+fewIDs))},
+		linear.Term{Table: l.words, IDs: words, Scale: by.words / math.Sqrt(float64(len(words)+fewIDs))},
+		linear.Term{Table: l.marks, IDs: marks, Scale: by.marks / math.Sqrt(float64(len(marks)+fewIDs))},
 		l.tasks.One(int(f.task), by.task),
 		l.single.One(levelWeight, by.level),
 		l.single.One(slopeWeight, by.slope*verdict),
@@ -65,7 +83,8 @@ func share(ids []uint16) float64 { return float64(len(ids)) / float64(len(ids)+f
 // sum returns the mean and variance of the layer's part of a prediction.
 func (l *layer) sum(f *Features, by leeway, verdict float64) (mean, variance float64) {
 	if l.all == nil {
-		return 0, by.words*by.words*share(f.words) + by.marks*by.marks*share(f.marks) + by.task*by.task + by.level*by.level
+		words, marks := by.ids(f)
+		return 0, by.words*by.words*share(words) + by.marks*by.marks*share(marks) + by.task*by.task + by.level*by.level
 	}
 	var buffer [layerTerms]linear.Term
 	row := linear.Row{Terms: l.terms(buffer[:0], f, by, verdict)}

@@ -11,18 +11,17 @@ import (
 //
 //	prior(entry) + ease(request) + ability(entry)*spread(request) + own(entry, request)
 //
-// Ease is the built-in model's, corrected by the grades of all entries, so a
-// grade for one entry teaches about the others. Neither layer has a slope: it
+// Ease and spread are the built-in model's, corrected by the grades of all entries,
+// so a grade for one entry teaches about the others. No layer has a slope: it
 // would come to trust the built-in model too far on rows that both were fitted to.
 var (
-	easeLeeway = leeway{words: 1.2, marks: 0.4, task: 0.2}
-	ownLeeway  = leeway{words: 1.0, marks: 0.1, task: 0.1, level: 0.9}
+	easeLeeway   = leeway{words: 1.2, marks: 0.4, task: 0.2}
+	spreadLeeway = leeway{words: 0.7, marks: 0.2}
+	ownLeeway    = leeway{words: 1.0, task: 0.1, level: 0.9, sample: 48}
 )
 
 const (
 	usualOdds = 0.85 // the log-odds of 0.7
-	// gradeInformation is the precision, in log-odds, of a typical grade.
-	gradeInformation = 0.12
 	// detailDoubt is how much of the doubt about single words counts as uncertainty.
 	detailDoubt = 0.3
 
@@ -93,12 +92,28 @@ func (s *State) sharedEase(f *Features) float64 {
 	return f.ease.float() + correction
 }
 
+func (s *State) sharedSpread(f *Features) float64 {
+	correction, _ := s.spread.sum(f, spreadLeeway, 0)
+	return f.spread.float() + correction
+}
+
+// Doubt is how little the grades so far say about requests of f's task: 1 with
+// none, a half after one or two hundred, and toward 0 after that.
+func (s *State) Doubt(f *Features) float64 {
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	if s.ease.all == nil {
+		return 1
+	}
+	return s.ease.tasks[f.task].Open()
+}
+
 // chance returns the chance that an answer is good, and its standard deviation.
-func (s *State) chance(e *entry, p Prior, f *Features, ease, staleness float64) (chance, deviation float64) {
+func (s *State) chance(e *entry, p Prior, f *Features, ease, spread, staleness float64) (chance, deviation float64) {
 	own, variance := e.quality.sum(f, ownLeeway, 0)
 	stored, faded := e.level(staleness)
 	own += ownLeeway.level * float64(faded.Mean-stored.Mean)
-	odds := e.QualityAnchor.at(s.priorOdds(p), faded) + ease + e.ability(p)*f.spread.float() + own
+	odds := e.QualityAnchor.at(s.priorOdds(p), faded) + ease + e.ability(p)*spread + own
 
 	levelVariance := ownLeeway.level * ownLeeway.level
 	doubt := math.Sqrt(levelVariance*faded.Open() + detailDoubt*max(0, variance-levelVariance*stored.Open()))
@@ -108,10 +123,13 @@ func (s *State) chance(e *entry, p Prior, f *Features, ease, staleness float64) 
 func (s *State) qualityRow(terms []linear.Term, e *entry, o *Outcome) linear.Row {
 	f := o.Features
 	s.ease.prepare(sharedWords)
+	s.spread.prepare(sharedWords)
 	e.quality.prepare(ownQualityWords)
+	ability := e.ability(o.Prior)
+	terms = s.spread.terms(s.ease.terms(terms, f, easeLeeway, 0), f, spreadLeeway.times(ability), 0)
 	return linear.Row{
-		Terms:  e.quality.terms(s.ease.terms(terms, f, easeLeeway, 0), f, ownLeeway, 0),
-		Offset: e.QualityAnchor.Start + f.ease.float() + e.ability(o.Prior)*f.spread.float(),
+		Terms:  e.quality.terms(terms, f, ownLeeway, 0),
+		Offset: e.QualityAnchor.Start + f.ease.float() + ability*f.spread.float(),
 		Target: o.score(), Count: 1,
 	}
 }

@@ -27,9 +27,9 @@ type State struct {
 
 type knowledge struct {
 	stateRecord
-	ease, length layer // shared by all entries
-	entries      map[string]*entry
-	unknown      entry // stays empty, and stands in for an entry with no outcomes
+	ease, spread, length layer // shared by all entries
+	entries              map[string]*entry
+	unknown              entry // stays empty, and stands in for an entry with no outcomes
 }
 
 // A stateRecord is the part of a state that is stored field by field, in this order.
@@ -48,11 +48,11 @@ func NewState() *State { return &State{} }
 func (s *State) Predict(f *Features, priors []Prior, out []Prediction) {
 	s.mu.RLock()
 	defer s.mu.RUnlock()
-	ease, length := s.sharedEase(f), s.sharedLength(f)
+	ease, spread, length := s.sharedEase(f), s.sharedSpread(f), s.sharedLength(f)
 	for i, p := range priors {
 		e := s.find(p.Entry)
 		staleness := s.staleness(e)
-		chance, deviation := s.chance(e, p, f, ease, staleness)
+		chance, deviation := s.chance(e, p, f, ease, spread, staleness)
 		answers := (1 - s.failureRate(e)) * (1 - s.defectRate(&e.Tasks[f.task]))
 		tokens := e.tokens(p, f, length)
 		out[i] = Prediction{
@@ -201,11 +201,9 @@ func (s *State) Regrade(old, revised Outcome) {
 		return
 	}
 	change := revised.score() - old.score()
-	var buffer [maxTerms]linear.Term
-	row := s.qualityRow(buffer[:0], e, &revised)
-	_, variance := row.Predict()
-	// The step does not depend on the prediction, so changing a grade back undoes it.
-	row.Move(change / (1 + gradeInformation*variance))
+	// Ability stays: with one row moving, changing a grade back undoes the change exactly.
+	row := s.qualityRow(nil, e, &revised)
+	row.Replace(old.score())
 	for _, t := range e.tallies(revised.Features) {
 		t.Scores.Sum = min(max(t.Scores.Sum+change, 0), t.Scores.Weight)
 	}

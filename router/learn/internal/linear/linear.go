@@ -89,9 +89,18 @@ func (r *Row) Predict() (mean, variance float64) {
 func (r *Row) Learn(fade float64) float64 {
 	mean, variance := r.Predict()
 	pull := r.solve(mean, variance)
-	r.Move(pull)
+	r.move(pull)
 	r.settle(mean+pull*variance/2, variance, fade)
 	return mean
+}
+
+// Replace changes a score that was learned earlier from old to Target, and adds
+// no evidence. At the most probable weights a score pulls by as much as it is
+// missed, so that pull is taken back and the new score's is put in its place.
+func (r *Row) Replace(old float64) {
+	mean, variance := r.Predict()
+	pulled := r.Count * (old - Sigmoid(mean))
+	r.move(r.solve(mean-pulled*variance, variance) - pulled)
 }
 
 // Fit takes in rows together. It finds their most probable weights by dual
@@ -105,7 +114,7 @@ func Fit(rows []Row, passes int) {
 		for _, i := range random.Perm(len(rows)) {
 			mean, variance := rows[i].Predict()
 			change := step * (rows[i].solve(mean-pulls[i]*variance, variance) - pulls[i])
-			rows[i].Move(change)
+			rows[i].move(change)
 			pulls[i] += change
 		}
 	}
@@ -142,8 +151,8 @@ func (r *Row) solve(mean, variance float64) (pull float64) {
 	return pull
 }
 
-// Move shifts the row's sum by pull times its variance. The least settled weights move most.
-func (r *Row) Move(pull float64) {
+// move shifts the row's sum by pull times its variance. The least settled weights move most.
+func (r *Row) move(pull float64) {
 	for _, t := range r.Terms {
 		step := float32(pull * t.Scale)
 		for _, id := range t.IDs {
