@@ -1,6 +1,7 @@
 package catalogue
 
 import (
+	"cmp"
 	_ "embed"
 	"encoding/json"
 	"slices"
@@ -93,13 +94,14 @@ func (l *List) Starter(vendor string) []Entry {
 }
 
 // With returns a copy of the list with the given prices and their date. Curated
-// models keep their limits, capabilities and estimates.
+// models keep their limits, capabilities and estimates, but for a quality in p.
 func (l *List) With(p *Prices) *List {
 	with := *l
 	with.update = l.update.Merge(p)
 	with.curated = slices.Clone(l.curated)
 	for i := range with.curated {
 		model := &with.curated[i]
+		model.Quality = cmp.Or(with.Quality(model.Name), model.Quality)
 		for _, key := range model.keys() {
 			if newer, ok := with.update.models[key]; ok && model.reprice(newer) {
 				break

@@ -16,6 +16,8 @@ const pricesVersion = 1
 // empty. Its JSON form is versioned, and meant for storing.
 type Prices struct {
 	models map[string]listing // By the nameKey of their names.
+	// qualities come from another gateway's rankings.
+	qualities map[string]float64
 }
 
 // A listing is what a price list says of one model.
@@ -47,18 +49,25 @@ func (p *Prices) Merge(newer *Prices) *Prices {
 			merged[key] = model.filledFrom(old)
 		}
 	}
-	return &Prices{models: merged}
+	qualities := map[string]float64{}
+	for _, from := range []*Prices{p, newer} {
+		if from != nil {
+			maps.Copy(qualities, from.qualities)
+		}
+	}
+	return &Prices{merged, qualities}
 }
 
 type storedPrices struct {
-	Version int       `json:"version"`
-	Models  []listing `json:"models"`
+	Version   int                `json:"version"`
+	Models    []listing          `json:"models"`
+	Qualities map[string]float64 `json:"qualities,omitempty"`
 }
 
 // MarshalJSON writes the prices in order of name.
 func (p *Prices) MarshalJSON() ([]byte, error) {
 	models := slices.SortedFunc(maps.Values(p.all()), func(a, b listing) int { return strings.Compare(a.Name, b.Name) })
-	return json.Marshal(storedPrices{Version: pricesVersion, Models: models})
+	return json.Marshal(storedPrices{Version: pricesVersion, Models: models, Qualities: p.Merge(nil).qualities})
 }
 
 // UnmarshalJSON reads what MarshalJSON wrote, and refuses a newer version of it.
@@ -81,7 +90,12 @@ func (p *Prices) UnmarshalJSON(data []byte) error {
 		}
 		models[nameKey(model.Name)] = model
 	}
-	p.models = models
+	for model, quality := range stored.Qualities {
+		if quality < 0 || quality > 1 {
+			return fmt.Errorf("stored prices have no usable quality for %q; %s", model, fix)
+		}
+	}
+	p.models, p.qualities = models, stored.Qualities
 	return nil
 }
 

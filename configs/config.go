@@ -26,6 +26,8 @@ type Config struct {
 	TLS *TLS
 	// PublicRankings opens a page of aggregates to anybody.
 	PublicRankings bool
+	// Notice stands at the top of every page of the dashboard.
+	Notice string
 
 	Providers []Provider
 	Entries   []catalogue.Entry

@@ -33,12 +33,14 @@ func (r *report) entries(c *Config, file *fileSpec) {
 		c.Entries = append(c.Entries, e)
 	}
 	for _, spec := range file.Catalogue {
-		for _, id := range spec.Fallbacks {
+		for i, id := range spec.Fallbacks {
 			if !r.known(spec.at("fallbacks"), "entry", c.EntryIDs(), id) {
 				continue
 			}
 			if id == spec.ID || string(c.Entry(id).Kind) != spec.Kind {
 				r.problem(spec.at("fallbacks"), "list other entries of the same kind", "%q cannot fall back to %q", spec.ID, id)
+			} else if slices.Contains(spec.Fallbacks[:i], id) {
+				r.problem(spec.at("fallbacks"), "list it once; routing.retries sets the repeats", "%q is listed twice", id)
 			}
 		}
 	}
@@ -55,6 +57,7 @@ func (r *report) entry(spec *entrySpec, known *catalogue.List) catalogue.Entry {
 	var listed bool
 	if byToken(kind) {
 		e, listed = known.Find(model)
+		e.Quality = cmp.Or(known.Quality(model), e.Quality)
 	}
 	e.ID, e.Kind, e.Model, e.Estimates = spec.ID, kind, model, nil
 	e.Description = cmp.Or(spec.Description, e.Description)

@@ -12,6 +12,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"osr/catalogue"
@@ -63,6 +64,7 @@ func Load(ctx context.Context, source Source) (*Config, error) {
 		AuthOptional:   r.choice(spec.place, "auth", cmp.Or(source.Auth, spec.Auth), "required", "optional") == "optional",
 		Hosts:          spec.Hosts,
 		PublicRankings: spec.Dashboard.PublicRankings,
+		Notice:         spec.Dashboard.Notice,
 	}
 	var err error
 	if c.Known, err = knownModels(c.PricesFile()); err != nil {
@@ -109,6 +111,11 @@ func (r *report) resolve(c *Config, spec *fileSpec) {
 	_, port, err := net.SplitHostPort(c.Listen)
 	if _, portErr := strconv.ParseUint(port, 10, 16); err != nil || portErr != nil {
 		r.problem(spec.at("listen"), "write HOST:PORT, such as 127.0.0.1:8787", "cannot listen on %q", c.Listen)
+	}
+	for _, host := range c.Hosts {
+		if host == "" || strings.ContainsAny(host, ":/* ") {
+			r.problem(spec.at("hosts"), "give the bare name, such as osr.internal", "no request could match the host %q", host)
+		}
 	}
 	if c.MaxBody < 1<<10 {
 		r.problem(spec.Limits.at("max_body_mib"), "allow at least 0.001", "max_body_mib leaves no room for a request")

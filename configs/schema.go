@@ -38,7 +38,8 @@ type tlsSpec struct {
 
 type dashboardSpec struct {
 	place
-	PublicRankings bool `yaml:"public_rankings"`
+	PublicRankings bool   `yaml:"public_rankings"`
+	Notice         string `yaml:"notice"`
 }
 
 type providerSpec struct {

@@ -20,6 +20,7 @@ import (
 
 	"osr/catalogue"
 	"osr/configs"
+	"osr/internal/rankings"
 	"osr/internal/suggest"
 )
 
@@ -104,9 +105,12 @@ func describeEntries(p page, entries []listedEntry) {
 
 func (a *app) updatePricesCommand() *cobra.Command {
 	return &cobra.Command{
-		Use:   "update FILE|URL",
-		Short: "Take newer prices, in the genai-prices or LiteLLM format",
-		Args:  cobra.ExactArgs(1),
+		Use:     "update FILE|URL",
+		Short:   "Take newer prices, or another gateway's rankings as starting qualities",
+		Long: `Take newer prices, in the genai-prices or LiteLLM format, or take what another
+gateway's /v1/rankings says as starting qualities. What the configuration states stays as it is.`,
+		Args:    cobra.ExactArgs(1),
+		PreRunE: a.checkFormat,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			before, err := a.config(cmd.Context())
 			if err != nil {
@@ -116,22 +120,16 @@ func (a *app) updatePricesCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
+			if rankings.Are(text) {
+				return a.takeRankings(cmd, before, args[0], text)
+			}
 			prices, err := catalogue.ParsePrices(text, time.Now())
 			if err != nil {
 				return fmt.Errorf("%s: %w", args[0], err)
 			}
-			if err := storePrices(before, prices); err != nil {
-				return err
-			}
-			after, err := a.config(cmd.Context())
+			after, changed, err := a.update(cmd.Context(), before, prices)
 			if err != nil {
 				return err
-			}
-			changed := []string{}
-			for _, e := range after.Entries {
-				if old := before.Entry(e.ID); old != nil && !reflect.DeepEqual(old.Price, e.Price) {
-					changed = append(changed, e.ID)
-				}
 			}
 			return a.show(cmd, map[string]any{"models": prices.Len(), "changed": changed}, func(p page) {
 				p.line("Stored the prices of %s in %s. That changes %s.",
@@ -143,6 +141,42 @@ func (a *app) updatePricesCommand() *cobra.Command {
 			})
 		},
 	}
+}
+
+func (a *app) takeRankings(cmd *cobra.Command, before *configs.Config, source string, text []byte) error {
+	qualities, err := rankings.Qualities(text)
+	if err != nil {
+		return fmt.Errorf("%s: %w", source, err)
+	}
+	after, changed, err := a.update(cmd.Context(), before, catalogue.Qualities(qualities))
+	if err != nil {
+		return err
+	}
+	return a.show(cmd, map[string]any{"models": len(qualities), "changed": changed}, func(p page) {
+		p.line("Stored the starting qualities of %s in %s. That changes %s.",
+			counted(len(qualities), "model", "models"), after.PricesFile(), counted(len(changed), "entry", "entries"))
+		for _, id := range changed {
+			p.line("  %s\tquality %g -> %g", id, before.Entry(id).Quality, after.Entry(id).Quality)
+		}
+	})
+}
+
+// update stores an update, and returns the configuration with it and the entries that it has changed.
+func (a *app) update(ctx context.Context, before *configs.Config, prices *catalogue.Prices) (*configs.Config, []string, error) {
+	if err := storePrices(before, prices); err != nil {
+		return nil, nil, err
+	}
+	after, err := a.config(ctx)
+	if err != nil {
+		return nil, nil, err
+	}
+	changed := []string{}
+	for _, e := range after.Entries {
+		if old := before.Entry(e.ID); old != nil && (old.Quality != e.Quality || !reflect.DeepEqual(old.Price, e.Price)) {
+			changed = append(changed, e.ID)
+		}
+	}
+	return after, changed, nil
 }
 
 // storePrices lays prices over those stored before.
