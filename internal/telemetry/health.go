@@ -9,7 +9,9 @@ type health struct {
 }
 
 func newHealth(g gateway) *health {
-	ofEntry := func(name, help string) *prometheus.Desc { return prometheus.NewDesc(name, help, []string{"entry"}, nil) }
+	ofEntry := func(name, help string) *prometheus.Desc {
+		return prometheus.NewDesc(name, help, []string{"entry"}, nil)
+	}
 	return &health{
 		gateway:   g,
 		ready:     prometheus.NewDesc("osr_ready", "1 if the gateway serves, 0 if it refuses every request.", nil, nil),
