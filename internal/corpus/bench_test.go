@@ -1,0 +1,107 @@
+package corpus_test
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"osr/internal/corpus"
+	"osr/internal/corpus/folder"
+)
+
+// The benchmarks' corpus has 100,000 sections of 60 to 140 words, about 75 MB.
+const benchFiles, benchSectionsEach = 5000, 20
+
+// A writer makes up words with the frequencies of natural text, by Zipf's law.
+type writer struct {
+	*rand.Rand
+	ranks      *rand.Zipf
+	vocabulary []string
+}
+
+func newWriter() *writer {
+	w := &writer{Rand: rand.New(rand.NewPCG(1, 2)), vocabulary: strings.Fields("the of and to a in is that for it with as on was by")}
+	syllables := strings.Fields("ing er re ed ter ly de es tion in con di al en an ty ri ca ment or pro com ex ble ma ver per si un ful")
+	for len(w.vocabulary) < 50_000 {
+		word := ""
+		for range 2 + w.IntN(3) {
+			word += syllables[w.IntN(len(syllables))]
+		}
+		w.vocabulary = append(w.vocabulary, word)
+	}
+	w.ranks = rand.NewZipf(w.Rand, 1.05, 2, uint64(len(w.vocabulary)-1))
+	return w
+}
+
+func (w *writer) words(n int) string {
+	var b strings.Builder
+	for i := range n {
+		b.WriteString(w.vocabulary[w.ranks.Uint64()])
+		b.WriteByte(" \n"[(i%14+1)/14])
+	}
+	return strings.TrimSpace(b.String())
+}
+
+func (w *writer) corpus(b *testing.B) string {
+	dir := b.TempDir()
+	for i := range benchFiles {
+		var text strings.Builder
+		for range benchSectionsEach {
+			fmt.Fprintf(&text, "## %s\n\n%s\n\n", w.words(4), w.words(60+w.IntN(80)))
+		}
+		if i%500 == 0 {
+			fmt.Fprintf(&text, "It failed with ERR_QUOTA_%d, a rate limit.\n", i)
+		}
+		name := filepath.Join(dir, fmt.Sprintf("part%d/chapter%d/%d.md", i/1000, i/100, i))
+		if err := os.MkdirAll(filepath.Dir(name), 0o700); err != nil {
+			b.Fatal(err)
+		}
+		if err := os.WriteFile(name, []byte(text.String()), 0o600); err != nil {
+			b.Fatal(err)
+		}
+	}
+	return dir
+}
+
+// BenchmarkGrep takes turns with ripgrep, which has to be on PATH, and reports the ratio of their best times.
+func BenchmarkGrep(b *testing.B) {
+	dir := newWriter().corpus(b)
+	docs, err := folder.Open(dir)
+	if err != nil {
+		b.Fatal(err)
+	}
+	defer docs.Close()
+	for _, bb := range []struct {
+		name, flags string
+		query       corpus.Query
+	}{
+		{"literal", "-F", corpus.Query{Text: "ERR_QUOTA_1500", Syntax: corpus.Literal}},
+		{"any_case", "-Fi", corpus.Query{Text: "rate limit", Syntax: corpus.Literal, IgnoreCase: true}},
+		{"regexp", "-s", corpus.Query{Text: `ERR_(QUOTA|LIMIT)_\d+`, Syntax: corpus.Regexp}},
+		{"alternatives", "-i", corpus.Query{Text: `failed|broke|crash`, Syntax: corpus.Regexp, IgnoreCase: true}},
+		{"no_literal", "-s", corpus.Query{Text: `[A-Z]{5}.\d+`, Syntax: corpus.Regexp}},
+	} {
+		b.Run(bb.name, func(b *testing.B) {
+			own, ripgrep := time.Hour, time.Hour
+			for b.Loop() {
+				began := time.Now()
+				if result, err := corpus.GrepFolder(b.Context(), docs, bb.query); err != nil || len(result.Hits) == 0 {
+					b.Fatalf("grep = %+v, %v", result, err)
+				}
+				own, began = min(own, time.Since(began)), time.Now()
+				if err := exec.Command("rg", "-n", bb.flags, bb.query.Text, dir).Run(); err != nil {
+					b.Fatal(err)
+				}
+				ripgrep = min(ripgrep, time.Since(began))
+			}
+			b.ReportMetric(0, "ns/op")
+			b.ReportMetric(own.Seconds()*1000, "ms")
+			b.ReportMetric(own.Seconds()/ripgrep.Seconds(), "x-ripgrep")
+		})
+	}
+}

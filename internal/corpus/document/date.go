@@ -1,0 +1,146 @@
+package document
+
+import (
+	"bytes"
+	"fmt"
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// A Day is a date as 2006-01-02, so that days compare as strings do. "" is no day.
+type Day string
+
+// DayOf returns the day of t in UTC.
+func DayOf(t time.Time) Day { return Day(t.UTC().Format(time.DateOnly)) }
+
+// ParseDay reads a day that a user gave. It may be empty, and may carry a time, which is dropped.
+func ParseDay(text string) (Day, error) {
+	for _, layout := range []string{time.DateOnly, time.RFC3339} {
+		if t, err := time.Parse(layout, text); err == nil {
+			return Day(t.Format(time.DateOnly)), nil
+		}
+	}
+	if text == "" {
+		return "", nil
+	}
+	return "", fmt.Errorf("%.40q is not a date; write it as 2026-01-31", text)
+}
+
+const (
+	// A date line counts only near the top, where it speaks of the whole document.
+	headSize, headLines = 8 << 10, 20
+	monthName           = `(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)(?:uary|ruary|ch|il|e|y|ust|t|tember|ober|ember)?\.?`
+	dayNumber           = `(\d\d?)(?:st|nd|rd|th)?`
+	yearNumber          = `((?:19|20)\d\d)`
+)
+
+var (
+	dateLabel = regexp.MustCompile(`(?i)^[\W_]*(?:last[ _-]?)?(?:pub_?date|date|dated|published|posted|created|sent|updated|modified|lastmod)` +
+		`(?:[ _-]?(?:on|at))?[*_"']*\s*[:= ]`)
+	dateInHTML = regexp.MustCompile(`(?i)<meta\b[^>]*(?:date|published_time)[^>]*>|<time\b[^>]*>`)
+
+	yearFirst  = regexp.MustCompile(`(?:^|\D)` + yearNumber + `[-/._年](\d\d?)[-/._月](\d\d?)(?:\D|$)`)
+	compact    = regexp.MustCompile(`(?:^|[^\da-zA-Z])` + yearNumber + `(\d\d)(\d\d)(?:T|[^\da-zA-Z]|$)`)
+	yearLast   = regexp.MustCompile(`(?:^|\D)(\d\d?)([-/.])(\d\d?)[-/.]` + yearNumber + `(?:\D|$)`)
+	dayFirst   = regexp.MustCompile(`(?i)(?:^|\D)` + dayNumber + `\.?[ _-](?:of )?` + monthName + `,?[ _-]` + yearNumber)
+	monthFirst = regexp.MustCompile(`(?i)(?:^|[^a-z])` + monthName + `[ _-]` + dayNumber + `,?[ _-]` + yearNumber)
+)
+
+// Date returns the day of a document: from its front matter, a date line, its
+// name, or else the time when it was last changed.
+func Date(name string, text []byte, changed time.Time) Day {
+	head := text[:min(len(text), headSize)]
+	if formatOf(name) == htmlFormat {
+		for _, tag := range dateInHTML.FindAll(head, -1) {
+			if day := FindDay(string(tag)); day != "" {
+				return day
+			}
+		}
+		head = []byte(join(htmlLines(head)))
+	}
+	matter, body := frontMatter(head)
+	for _, day := range [...]Day{labelledDay(matter, len(matter)), labelledDay(body, headLines), FindDay(name)} {
+		if day != "" {
+			return day
+		}
+	}
+	return DayOf(changed)
+}
+
+// labelledDay reads the first of the top lines that says it holds a date.
+func labelledDay(text []byte, lines int) Day {
+	for line := range bytes.Lines(text) {
+		if lines--; lines < 0 {
+			break
+		}
+		if label := dateLabel.Find(line); label != nil {
+			const reach = 60
+			if day := FindDay(string(line[len(label):min(len(line), len(label)+reach)])); day != "" {
+				return day
+			}
+		}
+	}
+	return ""
+}
+
+// FindDay returns a date that stands in text, or "". It does not guess at 01/02/2024.
+func FindDay(text string) Day {
+	for _, pattern := range [...]*regexp.Regexp{yearFirst, compact} {
+		if m := pattern.FindStringSubmatch(text); m != nil {
+			return newDay(m[1], number(m[2]), number(m[3]))
+		}
+	}
+	if m := dayFirst.FindStringSubmatch(text); m != nil {
+		return newDay(m[3], monthOf(m[2]), number(m[1]))
+	}
+	if m := monthFirst.FindStringSubmatch(text); m != nil {
+		return newDay(m[3], monthOf(m[1]), number(m[2]))
+	}
+	if m := yearLast.FindStringSubmatch(text); m != nil {
+		switch a, b := number(m[1]), number(m[3]); {
+		case a > 12 || a == b || m[2] == "." && b <= 12: // Those who write dots put the day first.
+			return newDay(m[4], b, a)
+		case b > 12:
+			return newDay(m[4], a, b)
+		}
+	}
+	return ""
+}
+
+func newDay(year string, month, day int) Day {
+	t := time.Date(number(year), time.Month(month), day, 0, 0, 0, 0, time.UTC)
+	if int(t.Month()) != month || t.Day() != day {
+		return ""
+	}
+	return DayOf(t)
+}
+
+func number(digits string) int {
+	n, _ := strconv.Atoi(digits) // The patterns let only a few digits through.
+	return n
+}
+
+func monthOf(name string) int {
+	return strings.Index("jan feb mar apr may jun jul aug sep oct nov dec", strings.ToLower(name))/4 + 1
+}
+
+// frontMatter splits off a leading block between --- or +++ lines, fences included.
+func frontMatter(text []byte) (matter, body []byte) {
+	var fence string
+	end := 0
+	for line := range bytes.Lines(text) {
+		end += len(line)
+		switch trimmed := string(bytes.TrimSpace(line)); {
+		case fence == "" && trimmed == "":
+		case fence == "" && (trimmed == "---" || trimmed == "+++"):
+			fence = trimmed
+		case fence == "":
+			return nil, text
+		case trimmed == fence:
+			return text[:end], text[end:]
+		}
+	}
+	return nil, text
+}

@@ -1,0 +1,82 @@
+// Package document reads the bytes of one file: its text, its date and its sections.
+// It touches no disk.
+package document
+
+import (
+	"bytes"
+	"unicode/utf8"
+
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/charmap"
+	"golang.org/x/text/encoding/unicode"
+)
+
+// SniffSize is how much of a file's start IsText needs.
+const SniffSize = 8 << 10
+
+// IsText reports whether a file that starts with head holds text.
+func IsText(head []byte) bool {
+	head = head[:min(len(head), SniffSize)]
+	if wide := utf16Of(head); wide != nil {
+		head, _ = wide.NewDecoder().Bytes(head) // The decoder replaces what it cannot read.
+	}
+	return bytes.IndexByte(head, 0) < 0 && !bytes.HasPrefix(head, []byte("%PDF-"))
+}
+
+// Decode returns a file's text as UTF-8 with \n for line ends, or false for a
+// binary file. The text may share memory with raw.
+func Decode(raw []byte) (text []byte, ok bool) {
+	if !IsText(raw) {
+		return nil, false
+	}
+	if wide := utf16Of(raw); wide != nil {
+		raw, _ = wide.NewDecoder().Bytes(raw)
+	}
+	text = bytes.TrimPrefix(raw, []byte("\ufeff"))
+	if !utf8.Valid(text) {
+		text = mend(text)
+	}
+	if bytes.IndexByte(text, '\r') < 0 {
+		return text, true
+	}
+	if bytes.IndexByte(text, '\n') < 0 {
+		return bytes.ReplaceAll(text, []byte("\r"), []byte("\n")), true
+	}
+	return bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n")), true
+}
+
+// mend reads each byte that is not UTF-8 as Windows-1252, which also suits a file that mixes the two.
+func mend(raw []byte) []byte {
+	text := make([]byte, 0, len(raw)+len(raw)/8)
+	for len(raw) > 0 {
+		r, size := utf8.DecodeRune(raw)
+		if r == utf8.RuneError && size == 1 {
+			r = charmap.Windows1252.DecodeByte(raw[0])
+		}
+		text, raw = utf8.AppendRune(text, r), raw[size:]
+	}
+	return text
+}
+
+// utf16Of recognises UTF-16 by its byte-order mark or, without one, by a start in ASCII.
+func utf16Of(raw []byte) encoding.Encoding {
+	switch {
+	case bytes.HasPrefix(raw, []byte{0xFF, 0xFE}) || startsWide(raw, 0):
+		return unicode.UTF16(unicode.LittleEndian, unicode.UseBOM)
+	case bytes.HasPrefix(raw, []byte{0xFE, 0xFF}) || startsWide(raw, 1):
+		return unicode.UTF16(unicode.BigEndian, unicode.UseBOM)
+	}
+	return nil
+}
+
+// startsWide reports whether most of the first pairs of bytes hold a printable
+// character at the given side and zero at the other.
+func startsWide(raw []byte, side int) bool {
+	pairs, printable := min(len(raw)/2, 32), 0
+	for i := range pairs {
+		if c := raw[2*i+side]; raw[2*i+1-side] == 0 && (c >= ' ' || c == '\n' || c == '\r' || c == '\t') {
+			printable++
+		}
+	}
+	return pairs >= 2 && 4*printable >= 3*pairs
+}

@@ -1,0 +1,177 @@
+package corpus
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+)
+
+// ErrNoVectors is wrapped by the error of a search by meaning before Embed has done half its work.
+var ErrNoVectors = errors.New("the corpus has not been embedded")
+
+const (
+	// A section's similarity to a query is that of its best passage, of the
+	// section as a whole and of its title, in these shares.
+	passageShare, wholeShare, titleShare = 0.5, 0.375, 0.125
+	// leastSimilarity is the lowest at which a section is a hit, where unrelated texts have 0.
+	leastSimilarity = 0.08
+	// wordsWeight is what the best BM25 of a query adds to a similarity.
+	wordsWeight = 0.28
+	// The best few sections say more of the topic than the query does, so a
+	// section also gains by its likeness to them (Rocchio's feedback).
+	feedbackSections, feedbackWeight = 3, 0.4
+
+	// mostInPassing is how many sections a search embeds before it answers.
+	mostInPassing = 64
+)
+
+// byMeaning ranks sections by their vectors and, if fused, by their words too.
+func (c *Corpus) byMeaning(ctx context.Context, q *Query, model Model, fused bool) (ranked []scored, notes []string, err error) {
+	s, err := c.spaceFor(ctx, model)
+	if err != nil || len(s.sections) == 0 {
+		return nil, nil, err
+	}
+	if s.missing > 0 {
+		notes = []string{fmt.Sprintf("%d of %d sections have no vectors yet; `osr index` makes them", s.missing, len(s.sections))}
+	}
+	var byWords []scored
+	var wordsErr error
+	var beside sync.WaitGroup
+	defer beside.Wait()
+	if fused {
+		beside.Go(func() { byWords, wordsErr = c.byWords(ctx, q) })
+	}
+	vectors, err := model.vectors(ctx, []string{q.Text})
+	if err != nil {
+		return nil, nil, err
+	}
+	query := &probe{vector: vectors[0]}
+	if len(query.vector) != s.length {
+		return nil, nil, fmt.Errorf("%s now gives vectors of length %d, and the index has %d; delete %s and run `osr index`",
+			model.Name, len(query.vector), s.length, c.indexPath)
+	}
+	ranked = s.nearest(q, query)
+	if beside.Wait(); fused {
+		ranked = s.withFeedback(s.fuse(query, ranked, byWords))
+	}
+	return ranked, notes, wordsErr
+}
+
+// spaceFor returns the model's vectors, after embedding what has changed if that is little.
+func (c *Corpus) spaceFor(ctx context.Context, model Model) (*space, error) {
+	s, err := c.currentSpace(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if missing := s.missingFor(model); missing > 0 && missing <= mostInPassing {
+		if err := c.Embed(ctx, model, nil); err != nil {
+			return nil, err
+		}
+		if s, err = c.currentSpace(ctx); err != nil {
+			return nil, err
+		}
+	}
+	if 2*s.missingFor(model) > len(s.sections) {
+		return nil, fmt.Errorf("%w with %s; run `osr index`", ErrNoVectors, model.Name)
+	}
+	return s, nil
+}
+
+func (s *space) missingFor(model Model) int {
+	if s.embedder != model.Name {
+		return len(s.sections)
+	}
+	return s.missing
+}
+
+// Unembedded counts the sections that Embed would have to do.
+func (c *Corpus) Unembedded(ctx context.Context, model Model) (int, error) {
+	if _, err := c.follow(ctx); err != nil {
+		return 0, err
+	}
+	s, err := c.currentSpace(ctx)
+	if err != nil {
+		return 0, err
+	}
+	return s.missingFor(model), nil
+}
+
+// nearest compares the query with every section that its filters admit, and returns the best.
+func (s *space) nearest(q *Query, query *probe) []scored {
+	var ranked []scored
+	under, depth, least := q.under(), q.depth(), leastSimilarity
+	filtered := q.Since != "" || q.Until != "" || under != ""
+	trim := func() {
+		if sortBest(ranked); len(ranked) > depth {
+			ranked, least = ranked[:depth], ranked[depth].score
+		}
+	}
+	for i := range s.sections {
+		section := &s.sections[i]
+		if section.packed == nil || filtered && (!q.admitsDay(section.file.day) || !isUnder(section.file.path, under)) {
+			continue
+		}
+		if score := s.similarity(query, section.group); score > least {
+			if ranked = append(ranked, scored{section.id, section.file.id, score}); len(ranked) == 2*depth {
+				trim()
+			}
+		}
+	}
+	trim()
+	return ranked
+}
+
+func (s *space) similarity(query *probe, g group) float64 {
+	title, passage, whole := query.compare(g)
+	return s.aboveChance(passageShare*passage + wholeShare*whole + titleShare*title)
+}
+
+func (s *space) aboveChance(similarity float32) float64 {
+	return (float64(similarity) - s.unrelated) / (1 - s.unrelated)
+}
+
+// fuse adds the two rankings' scores. Unlike their ranks, these tell when one method is sure and the other is not.
+func (s *space) fuse(query *probe, byMeaning, byWords []scored) []scored {
+	ranked, places := slices.Clone(byMeaning), map[int64]int{}
+	for i, r := range ranked {
+		places[r.section] = i
+	}
+	for _, r := range byWords {
+		place, ok := places[r.section]
+		if !ok {
+			place, ranked = len(ranked), append(ranked, scored{r.section, r.file, 0})
+			if g, ok := s.groupOf(r.section); ok {
+				ranked[place].score = s.similarity(query, g)
+			} else if len(byMeaning) > 0 {
+				ranked[place].score = byMeaning[0].score // Not embedded yet: its words alone decide.
+			}
+		}
+		ranked[place].score += wordsWeight * r.score / byWords[0].score
+	}
+	sortBest(ranked)
+	return ranked
+}
+
+// withFeedback raises the sections that are like the best ones.
+func (s *space) withFeedback(ranked []scored) []scored {
+	const unknownLikeness = 0.5
+	topic := &probe{vector: make([]float32, s.length)}
+	best := ranked[:min(len(ranked), feedbackSections)]
+	for _, r := range best {
+		if g, ok := s.groupOf(r.section); ok {
+			g.addWhole(topic.vector, 1/g.norm/float32(len(best)))
+		}
+	}
+	for i, r := range ranked {
+		likeness := unknownLikeness
+		if g, ok := s.groupOf(r.section); ok {
+			_, _, whole := topic.compare(g)
+			likeness = max(0, s.aboveChance(whole))
+		}
+		ranked[i].score += feedbackWeight * likeness
+	}
+	sortBest(ranked)
+	return ranked
+}
