@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	lru "github.com/hashicorp/golang-lru/v2"
-	"github.com/santhosh-tekuri/jsonschema/v6"
 
 	"osr/internal/wire"
 )
@@ -21,12 +20,12 @@ const (
 // A Checker checks answers against the schemas of their requests. It is safe for concurrent use.
 type Checker struct {
 	// schemas holds nil for one that does not compile, which is no fault of the model's.
-	schemas *lru.Cache[[sha256.Size]byte, *jsonschema.Schema]
+	schemas *lru.Cache[[sha256.Size]byte, *schema]
 }
 
 // NewChecker returns a checker.
 func NewChecker() *Checker {
-	schemas, _ := lru.New[[sha256.Size]byte, *jsonschema.Schema](cachedSchemas) // It only refuses a size below 1.
+	schemas, _ := lru.New[[sha256.Size]byte, *schema](cachedSchemas) // It only refuses a size below 1.
 	return &Checker{schemas}
 }
 
@@ -66,28 +65,21 @@ func (c *Checker) Find(req request, answer *wire.Answer, limited bool) string {
 }
 
 func (c *Checker) meets(document, schemaText string) bool {
-	schema := c.compile(schemaText)
-	if schema == nil {
-		return json.Valid([]byte(document))
+	if s := c.compile(schemaText); s != nil {
+		return s.admits(document)
 	}
-	value, err := jsonschema.UnmarshalJSON(strings.NewReader(document))
-	return err == nil && schema.Validate(value) == nil
+	return json.Valid([]byte(document))
 }
 
-func (c *Checker) compile(text string) *jsonschema.Schema {
+func (c *Checker) compile(text string) *schema {
 	if len(text) > largestSchema {
 		return nil
 	}
 	key := sha256.Sum256([]byte(text))
-	if schema, ok := c.schemas.Get(key); ok {
-		return schema
+	s, ok := c.schemas.Get(key)
+	if !ok {
+		s = newSchema(text)
+		c.schemas.Add(key, s)
 	}
-	var schema *jsonschema.Schema
-	compiler := jsonschema.NewCompiler()
-	compiler.UseLoader(jsonschema.SchemeURLLoader{}) // A client's $ref must read no file and no address.
-	if document, err := jsonschema.UnmarshalJSON(strings.NewReader(text)); err == nil && compiler.AddResource("urn:schema", document) == nil {
-		schema, _ = compiler.Compile("urn:schema") // Nil if it does not compile.
-	}
-	c.schemas.Add(key, schema)
-	return schema
+	return s
 }
