@@ -72,7 +72,8 @@ func (e *Entry) Succeeded() {
 func (e *Entry) Failed(now time.Time, retryAfter time.Duration) (tripped bool) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	if until := now.Add(retryAfter); until.After(e.throttled) {
+	// Without a Retry-After, even a pause until now would hold back a call that read the clock just before.
+	if until := now.Add(retryAfter); retryAfter > 0 && until.After(e.throttled) {
 		e.throttled = until
 	}
 	if e.failures++; e.failures != tripAfter {
