@@ -42,13 +42,15 @@ func shorten(text string, most int) string {
 	return strings.ToValidUTF8(text[:most/3]+"\n[...]\n"+text[len(text)-2*most/3:], "")
 }
 
-var scoreLine = regexp.MustCompile(`(?i)score\W{0,6}?(\d+(?:\.\d+)?)|^\s*(\d+(?:\.\d+)?)\s*(?:/\s*10\s*)?$`)
+// scoreLine matches a grade, with its sign and its scale if it has them.
+var scoreLine = regexp.MustCompile(`(?i)(?:\b|_)score\W{0,6}?(-?\d+(?:[.,]\d+)?)(?:\s*(?:/|out of)\s*(\d+))?|^\s*(\d+(?:\.\d+)?)\s*(?:/\s*10\s*)?$`)
 
 // Score reads the grade, from 0 to 1, out of the judge's reply. The last stands, since the reason may quote another.
 func Score(reply string) (float64, error) {
 	if matches := scoreLine.FindAllStringSubmatch(reply, -1); matches != nil {
 		last := matches[len(matches)-1]
-		if n, err := strconv.ParseFloat(last[1]+last[2], 64); err == nil && n <= 10 {
+		n, err := strconv.ParseFloat(strings.Replace(last[1]+last[3], ",", ".", 1), 64)
+		if scale := last[2]; err == nil && n >= 0 && n <= 10 && (scale == "" || scale == "10") {
 			return n / 10, nil
 		}
 	}
