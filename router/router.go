@@ -63,6 +63,11 @@ func (r *Router) Route(req *Request, learned *learn.State) *Decision {
 		if rule == nil && capErr != nil {
 			rule, reason = d.cap, capErr.Error()
 		}
+		if capErr != nil && e.ID == req.Named && !rule.Refuse {
+			if refusing, err := req.refusingCap(rules, e); err != nil {
+				rule, reason = refusing, err.Error()
+			}
+		}
 		switch {
 		case rule != nil:
 			d.Excluded = append(d.Excluded, Exclusion{Entry: e.ID, Rule: rule.Name, Reason: reason})
@@ -130,6 +135,18 @@ func (req *Request) forbids(rules []*Rule, e *catalogue.Entry) (rule *Rule, reas
 		}
 	}
 	return rule, reason, masked
+}
+
+// refusingCap returns a rule that refuses and whose cap e does not fit, so that no other rule or lower cap hides it.
+func (req *Request) refusingCap(rules []*Rule, e *catalogue.Entry) (*Rule, error) {
+	for _, rule := range rules {
+		if rule.Refuse && rule.Require.MaxCost != nil {
+			if _, err := (&Decision{request: req, cap: rule}).Allow(e, 0); err != nil {
+				return rule, err
+			}
+		}
+	}
+	return nil, nil
 }
 
 // unable says what e lacks to serve the request. A named entry is taken as it
