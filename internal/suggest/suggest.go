@@ -4,6 +4,7 @@ package suggest
 import (
 	"fmt"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/agnivade/levenshtein"
 )
@@ -16,7 +17,7 @@ const (
 // Fix asks about the known name nearest to name or, if none is near, lists them.
 func Fix(name string, known []string) string {
 	name = strings.ToLower(name[:min(len(name), longestName)])
-	nearest, distance := "", max(2, len(name)/3)+1
+	nearest, distance := "", max(2, utf8.RuneCountInString(name)/3)+1
 	for _, candidate := range known {
 		if d := levenshtein.ComputeDistance(name, strings.ToLower(candidate)); d < distance {
 			nearest, distance = candidate, d
