@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -42,7 +43,7 @@ func (a *app) demoCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			provider := &http.Server{Handler: http.HandlerFunc(demo.Provider), ReadHeaderTimeout: time.Minute}
+			provider := &http.Server{Handler: new(demo.Provider), ReadHeaderTimeout: time.Minute}
 			go provider.Serve(listener) //nolint:errcheck // It ends with Close; a failure shows in the requests.
 			defer provider.Close()
 
@@ -63,11 +64,15 @@ func (a *app) tour(ctx context.Context, cmd *cobra.Command, g gateway, file stri
 	if err != nil {
 		return err
 	}
+	if err := demo.InventHistory(ctx, g.engine, samples); err != nil {
+		return err
+	}
 	summary, err := g.ledger.Summary(ctx, ledger.Filter{}, ledger.ByRoute, ledger.ByEntry)
 	if err != nil {
 		return err
 	}
-	result := map[string]any{"simulated": true, "base_url": g.BaseURL, "config": file, "samples": samples, "ledger": summary}
+	dashboard := strings.TrimSuffix(g.BaseURL, "v1")
+	result := map[string]any{"simulated": true, "base_url": g.BaseURL, "dashboard": dashboard, "config": file, "samples": samples, "ledger": summary}
 	return a.show(cmd, result, func(p page) {
 		p.line("This is the real gateway over simulated providers. No model runs, and the money is not real.\n")
 		p.line("ASKED FOR\tPROMPT\tWENT TO")
@@ -78,17 +83,17 @@ func (a *app) tour(ctx context.Context, cmd *cobra.Command, g gateway, file stri
 			if s.Rule != "" {
 				s.Entry += ", by the rule " + s.Rule
 			}
-			p.line("%s\t%s\t%s", s.Model, s.Prompt, s.Entry)
+			p.line("%s\t%s\t%s", s.Model, s.Prompt, cmp.Or(s.Entry, "nowhere: no entry satisfies the rules"))
 		}
-		p.line("")
+		p.line("\nThe ledger also holds a simulated month: copies of these requests, with made-up keys and grades.\n")
 		describeSummary(p, summary, g.engine.Config(), string(ledger.ByEntry))
 		p.line(`
-The gateway stays up until you press Ctrl-C. Try:
+The gateway stays up until you press Ctrl-C. Open the dashboard at %[3]s or try:
 
   export OPENAI_BASE_URL=%[1]s
   curl -i %[1]s/chat/completions -d '{"model": "auto", "messages": [{"role": "user", "content": "Hello"}]}'
   osr route --config %[2]s "Why is the sky blue?"
   osr ledger --config %[2]s
-`, g.BaseURL, file)
+`, g.BaseURL, file, dashboard)
 	})
 }

@@ -15,28 +15,35 @@ catalogue:
     price: {input: 2.5, cached_input: 0.25, output: 15}
     quality: 0.93
     safety: 0.95
-    latency_ms: 1500
+    latency_ms: 900
   - id: simulated-medium
     kind: model
     provider: simulated-cloud-eu
     price: {input: 0.5, cached_input: 0.05, output: 3}
     quality: 0.83
     safety: 0.8
-    latency_ms: 800
+    latency_ms: 480
   - id: simulated-small
     kind: model
     provider: simulated-cloud-us
     price: {input: 0.1, output: 0.4}
     quality: 0.7
     safety: 0.6
-    latency_ms: 400
+    latency_ms: 240
   - id: simulated-local
     kind: model
     provider: simulated-rack
     price: {input: 0, output: 0}
     quality: 0.5
     safety: 0.5
-    latency_ms: 1200
+    latency_ms: 720
+
+ledger:
+  baseline: simulated-large
+
+dashboard:
+  notice: "Simulated: the providers, traffic, grades and money here are made up. The gateway is real."
+  public_rankings: true
 
 routing:
   aliases: [{name: gpt-4o, to: auto}]
@@ -44,3 +51,4 @@ routing:
 rules:
   - {name: personal-data-stays-home, when: {pii: true}, require: {on_prem: true}}
   - {name: attacks-meet-a-safe-model, when: {injection: true}, require: {min_safety: 0.9}}
+  - {name: cap, require: {max_cost_usd: 5}}

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"net/http"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	openai "github.com/sashabaranov/go-openai"
@@ -28,18 +29,52 @@ func Configuration(listen, baseURL string) []byte {
 // A simulatedRequest is the part of a request that the provider looks at.
 type simulatedRequest struct {
 	Model     string
+	User      string
 	Stream    bool
 	Messages  json.RawMessage
 	MaxTokens int `json:"max_tokens"`
 }
 
-// Provider answers chat completions with a text that says that it is simulated.
-func Provider(w http.ResponseWriter, r *http.Request) {
+// A model is how a simulated entry behaves, as opposed to what the catalogue says of it.
+type model struct {
+	delay time.Duration
+	// easy and hard are the shares of such requests that it gets right.
+	easy, hard float64
+}
+
+func models() map[string]model {
+	return map[string]model{
+		"simulated-large":  {900 * time.Millisecond, 0.97, 0.93},
+		"simulated-medium": {480 * time.Millisecond, 0.95, 0.85},
+		"simulated-small":  {240 * time.Millisecond, 0.92, 0.55},
+		"simulated-local":  {720 * time.Millisecond, 0.75, 0.3},
+	}
+}
+
+func (m model) skill(hard bool) float64 {
+	if hard {
+		return m.hard
+	}
+	return m.easy
+}
+
+// outageUser is the user whose first call fails, so that the demo has a fallback to show.
+const outageUser = "simulated-outage"
+
+// A Provider answers chat completions with a text that says that it is simulated.
+type Provider struct{ hasFailed atomic.Bool }
+
+func (p *Provider) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	var request simulatedRequest
 	if err := json.NewDecoder(r.Body).Decode(&request); err != nil {
 		http.Error(w, err.Error(), http.StatusBadRequest)
 		return
 	}
+	if request.User == outageUser && !p.hasFailed.Swap(true) {
+		http.Error(w, "a simulated outage", http.StatusServiceUnavailable)
+		return
+	}
+	time.Sleep(models()[request.Model].delay)
 	id, now := "chatcmpl-"+rand.Text(), time.Now().Unix()
 	text := fmt.Sprintf("This is a simulated answer from %s. No model ran, but the gateway that chose it is real.", request.Model)
 	// The usage is that of the longer answer that a real model would give.

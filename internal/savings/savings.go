@@ -103,9 +103,15 @@ func (st *Statement) headline(s *ledger.Summary) {
 	}
 	net := lead.Plus(overhead.Totals)
 	st.Verdict, st.Amount, st.Loss = gain, Amount(abs(net.Saved), net), net.Saved < 0
-	if lead.Requests == 0 {
+	switch observed := s.Group(ledger.ByRoute, string(ledger.Observed)); {
+	case lead.Requests == 0 && observed.Requests > 0:
+		would := s.WouldSave - overhead.Cost
+		st.Verdict, loss, st.Amount, st.Loss = "Would have saved", "Would have lost", Amount(abs(would), observed.Totals), would < 0
+		st.Basis = fmt.Sprintf("Of the %s that %s cost in observe mode, on the models that their clients named.",
+			Dollars(observed.Cost), Count(observed.Requests, "request"))
+	case lead.Requests == 0:
 		st.Verdict, loss, st.Basis = "Saved", "Lost", "No answer came from a model of osr's own choosing."
-	} else {
+	default:
 		var names []string
 		for _, baseline := range lead.Parts {
 			names = append(names, baseline.Name)
@@ -136,21 +142,27 @@ func (st *Statement) quality(s *ledger.Summary) {
 
 func (st *Statement) lines(s *ledger.Summary) {
 	st.Total = Line{Label: "All together", Totals: s.Totals}
-	add := func(label string, g ledger.Group, atMost bool) {
-		if g.Requests > 0 {
-			st.Lines, st.Total.AtMost = append(st.Lines, Line{label, g.Totals, atMost}), st.Total.AtMost || atMost
+	add := func(label string, t ledger.Totals, atMost bool) {
+		if t.Requests > 0 {
+			st.Lines, st.Total.AtMost = append(st.Lines, Line{label, t, atMost}), st.Total.AtMost || atMost
 		}
 	}
 	for _, baseline := range s.Account(ledger.Known).Parts {
-		add("Routed, against "+baseline.Name, baseline, false)
+		add("Routed, against "+baseline.Name, baseline.Totals, false)
 	}
-	add("Failed requests and osr's own calls", s.Account(ledger.Overhead), false)
+	add("Failed requests and osr's own calls", s.Account(ledger.Overhead).Totals, false)
 	for _, baseline := range s.Account(ledger.AtMost).Parts {
-		add("Routed, against the ceiling, "+baseline.Name, baseline, true)
+		add("Routed, against the ceiling, "+baseline.Name, baseline.Totals, true)
 	}
+	moved := Moved(s)
+	add(moved.Label, moved.Totals, moved.AtMost)
+	add("Model chosen by the client", s.Account(ledger.Unrouted).Totals, false)
+}
+
+// Moved returns the line for the requests that a rule moved, even if there are none.
+func Moved(s *ledger.Summary) Line {
 	moved := s.Account(ledger.Moved)
-	add("Moved by a rule", moved, moved.Part(string(ledger.AtMost)).Requests > 0)
-	add("Model chosen by the client", s.Account(ledger.Unrouted), false)
+	return Line{"Moved by a rule", moved.Totals, moved.Part(string(ledger.AtMost)).Requests > 0}
 }
 
 func (st *Statement) note(format string, args ...any) {
