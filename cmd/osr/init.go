@@ -14,13 +14,11 @@ import (
 
 func (a *app) initCommand() *cobra.Command {
 	return &cobra.Command{
-		Use:   "init",
-		Short: "Write a short configuration to start from",
-		Args:  cobra.NoArgs,
+		Use:     "init",
+		Short:   "Write a short configuration to start from",
+		Args:    cobra.NoArgs,
+		PreRunE: a.checkFormat,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			if _, err := a.format("text", "json"); err != nil {
-				return err
-			}
 			path := cmp.Or(a.source().File, configs.DefaultFile)
 			if _, err := os.Lstat(path); !errors.Is(err, fs.ErrNotExist) {
 				return fmt.Errorf("%s exists already; move it aside, or name another file with --config", path)

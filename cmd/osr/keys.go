@@ -34,15 +34,15 @@ func (a *app) keysCommand() *cobra.Command {
 	list := &cobra.Command{Use: "list", Short: "List the keys and what they have spent", Args: cobra.NoArgs, RunE: a.onLedger(a.listKeys)}
 	revoke := &cobra.Command{Use: "revoke NAME", Short: "End a key at once", Args: cobra.ExactArgs(1), RunE: a.onLedger(a.revokeKey)}
 	cmd := &cobra.Command{Use: "keys", Short: "Manage the keys that clients send", Args: cobra.NoArgs, RunE: list.RunE}
+	create.PreRunE, update.PreRunE, revoke.PreRunE = a.checkFormat, a.checkFormat, a.checkFormat
 	cmd.AddCommand(create, update, list, revoke)
 	return cmd
 }
 
 func (a *app) createKey(cmd *cobra.Command, args []string, book *ledger.Ledger) error {
-	_, formatErr := a.format("text", "json") // Before there is a key that nobody has seen.
 	terms, termsErr := readTerms(cmd, ledger.Terms{})
 	earlier, err := book.Keys(cmd.Context())
-	if err := errors.Join(formatErr, termsErr, err); err != nil {
+	if err := errors.Join(termsErr, err); err != nil {
 		return err
 	}
 	secret, err := book.CreateKey(cmd.Context(), args[0], terms)

@@ -38,15 +38,12 @@ func (a *app) learnedCommand() *cobra.Command {
 	}
 	// change makes a subcommand that alters the learned state and says so.
 	change := func(use, short, done string, args cobra.PositionalArgs, do func(*cobra.Command, []string, *learning.Learner) error) {
-		cmd.AddCommand(&cobra.Command{Use: use, Short: short, Args: args, RunE: func(cmd *cobra.Command, args []string) error {
+		cmd.AddCommand(&cobra.Command{Use: use, Short: short, Args: args, PreRunE: a.checkFormat, RunE: func(cmd *cobra.Command, args []string) error {
 			var entries []string
 			if cmd.Name() == "reset" {
 				entries = args
 			}
 			return a.onLearner(cmd, entries, func(_ *configs.Config, learner *learning.Learner) error {
-				if _, err := a.format("text", "json"); err != nil {
-					return err
-				}
 				if err := do(cmd, args, learner); err != nil {
 					return err
 				}

@@ -11,10 +11,12 @@ import (
 	"path/filepath"
 	"strings"
 	"text/tabwriter"
+	"unicode/utf8"
 
 	"github.com/spf13/cobra"
 
 	"osr/catalogue"
+	"osr/internal/charset"
 	"osr/internal/lines"
 )
 
@@ -36,6 +38,12 @@ func (a *app) show(cmd *cobra.Command, result any, describe func(page)) error {
 	p := page{tabwriter.NewWriter(cmd.OutOrStdout(), 0, 0, 2, ' ', 0)}
 	describe(p)
 	return p.Flush()
+}
+
+// checkFormat runs before a command that changes something, so that show cannot refuse --format once that is done.
+func (a *app) checkFormat(*cobra.Command, []string) error {
+	_, err := a.format("text", "json")
+	return err
 }
 
 func jsonEncoder(out io.Writer) *json.Encoder {
@@ -82,6 +90,12 @@ func textArgument(cmd *cobra.Command, args []string) (string, error) {
 	text, err := io.ReadAll(cmd.InOrStdin())
 	if err == nil && len(text) == 0 {
 		return "", missing
+	}
+	if err == nil && !utf8.Valid(text) {
+		// Read as it is, a file in UTF-16 would seem to hold nothing.
+		if text, err = charset.Decode(text); err != nil {
+			return "", fmt.Errorf("standard input: %w", err)
+		}
 	}
 	return string(text), err
 }
