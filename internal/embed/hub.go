@@ -149,11 +149,11 @@ func download(ctx context.Context, base, dir string, file hubFile, progress func
 	if err != nil {
 		return err
 	}
-	var done int64
+	done, total := int64(0), response.ContentLength
 	_, err = io.Copy(io.MultiWriter(out, counter(func(n int) {
 		stalled.Reset(stallLimit)
 		done += int64(n)
-		progress(done, response.ContentLength)
+		progress(done, total)
 	})), response.Body)
 	return errors.Join(err, out.Sync(), out.Close())
 }

@@ -27,7 +27,7 @@ func Normalize(v []float32) bool {
 func PackedSize(dim int) int { return 4 + dim }
 
 // Pack appends v to packed in a quarter of the space: a little-endian float32 scale, then a signed
-// byte for each number. That moves a cosine by about 0.001 at most. The bytes are the same on every platform.
+// byte for each number. That moves a cosine by about 0.001. The bytes are the same on every platform.
 func Pack(packed []byte, v []float32) []byte {
 	scale := float32(math.SmallestNonzeroFloat32)
 	for _, x := range v {

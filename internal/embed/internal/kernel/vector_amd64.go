@@ -1,10 +1,8 @@
-//go:build amd64 && !purego
+//go:build !purego
 
 package kernel
 
-import (
-	"golang.org/x/sys/cpu"
-)
+import "golang.org/x/sys/cpu"
 
 var vectorised = cpu.X86.HasAVX2 && cpu.X86.HasFMA
 
