@@ -11,6 +11,8 @@ import (
 	"time"
 
 	"go.yaml.in/yaml/v3"
+
+	"osr/internal/charset"
 )
 
 // The YAML library's own decoder stops short of what a file with hard rules
@@ -21,9 +23,14 @@ var syntaxError = regexp.MustCompile(`(?s)^yaml: (?:line (\d+): )?(.*)`)
 
 // decode fills spec from the file's text, and reports whether that was YAML at all.
 func (r *report) decode(text []byte, spec *fileSpec) bool {
+	text, err := charset.Decode(text)
+	if unreadable := (*charset.Error)(nil); errors.As(err, &unreadable) {
+		r.problem(unreadable.Line, unreadable.Fix, "%s", unreadable.What)
+		return false
+	}
 	var document, second yaml.Node
 	decoder := yaml.NewDecoder(bytes.NewReader(text))
-	err := decoder.Decode(&document)
+	err = decoder.Decode(&document)
 	if errors.Is(err, io.EOF) || err == nil && isNull(document.Content[0]) {
 		r.problem(1, `write a configuration, or delete the file and run "osr init"`, "the file is empty")
 		return false

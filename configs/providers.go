@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net"
 	"net/url"
+	"os"
 	"regexp"
 	"slices"
 	"time"
@@ -22,7 +23,11 @@ var providerTypes = []providerType{
 	{"azure", "", "", ""},
 }
 
-var variableName = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]*$`)
+var (
+	variableName = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]*$`)
+	// Some providers' keys would pass for a variable's name, but for the length of their random part.
+	randomPart = regexp.MustCompile(`[A-Za-z0-9]{24}`)
+)
 
 func (r *report) providers(c *Config, file *fileSpec) {
 	// Reasoning models think for minutes before their first token, and between tokens.
@@ -51,7 +56,8 @@ func (r *report) providers(c *Config, file *fileSpec) {
 			}
 		}
 		r.baseURL(spec.at("base_url"), &p, c.Listen)
-		if p.APIKeyEnv != "" && !variableName.MatchString(p.APIKeyEnv) {
+		isKey := randomPart.MatchString(p.APIKeyEnv) && os.Getenv(p.APIKeyEnv) == ""
+		if isKey || p.APIKeyEnv != "" && !variableName.MatchString(p.APIKeyEnv) {
 			// The value is not repeated, since it may well be the key itself.
 			r.problem(spec.at("api_key_env"), "name the environment variable that holds the key, such as OPENAI_API_KEY",
 				"api_key_env is not the name of a variable")
