@@ -2,6 +2,7 @@ package main
 
 import (
 	"errors"
+	"os"
 	"os/exec"
 	"strconv"
 	"strings"
@@ -9,6 +10,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 	"github.com/tidwall/gjson"
+	"golang.org/x/text/encoding/unicode"
 )
 
 func TestMain(m *testing.M) { testscript.Main(m, map[string]func(){"osr": main}) }
@@ -16,7 +18,7 @@ func TestMain(m *testing.M) { testscript.Main(m, map[string]func(){"osr": main})
 func TestCLI(t *testing.T) {
 	testscript.Run(t, testscript.Params{
 		Dir: "testdata/script", RequireExplicitExec: true,
-		Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": exits, "field": field},
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": exits, "field": field, "utf16": utf16},
 	})
 }
 
@@ -51,4 +53,14 @@ func field(ts *testscript.TestScript, negated bool, args []string) {
 	if got := gjson.Get(output, args[0]).Raw; got != args[1] {
 		ts.Fatalf("%s is %s, want %s", args[0], got, args[1])
 	}
+}
+
+// utf16 runs "utf16 FILE", which saves the file again as Windows PowerShell would have.
+func utf16(ts *testscript.TestScript, negated bool, args []string) {
+	if negated || len(args) != 1 {
+		ts.Fatalf("usage: utf16 FILE")
+	}
+	text, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(strings.ReplaceAll(ts.ReadFile(args[0]), "\n", "\r\n"))
+	ts.Check(err)
+	ts.Check(os.WriteFile(ts.MkAbs(args[0]), []byte(text), 0o600))
 }
