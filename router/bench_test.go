@@ -3,6 +3,7 @@ package router_test
 import (
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -44,7 +45,7 @@ func BenchmarkDecision(b *testing.B) {
 	}
 	r, prompts := router.New(entries, nil), benchPrompts(1000)
 
-	for _, outcomes := range []int{0, 100_000} {
+	for _, outcomes := range []int{0, 50_000} {
 		state, random := learn.NewState(), rand.New(rand.NewPCG(3, 4))
 		for i := range outcomes {
 			state.Learn(learn.Outcome{
@@ -55,14 +56,20 @@ func BenchmarkDecision(b *testing.B) {
 		}
 		b.Run(fmt.Sprint("outcomes=", outcomes), func(b *testing.B) {
 			b.ReportAllocs()
+			var times []time.Duration
 			for i := 0; b.Loop(); i++ {
+				began := time.Now()
 				request := router.Request{
 					Kind: catalogue.Model, Features: learn.Read(prompts[i%len(prompts)], false), Size: router.Size{Input: 256},
 				}
 				if r.Route(&request, state).Entry() == nil {
 					b.Fatal("no entry was chosen")
 				}
+				times = append(times, time.Since(began))
 			}
+			// Unlike the mean, the median leaves out time that went to other processes.
+			slices.Sort(times)
+			b.ReportMetric(float64(times[len(times)/2]), "median-ns/op")
 		})
 	}
 }

@@ -12,7 +12,7 @@ import (
 // correction that all entries share and one that is the entry's own.
 var (
 	lengthLeeway    = leeway{words: 0.8, marks: 0.3, task: 0.2, level: 0.2, slope: 0.1}
-	ownLengthLeeway = leeway{words: 0.5, task: 0.15, level: 0.5, slope: 0.15, sample: 16}
+	ownLengthLeeway = leeway{words: 0.5, task: 0.15, level: 0.5, slope: 0.15, sample: 12}
 )
 
 const (

@@ -17,11 +17,13 @@ import (
 var (
 	easeLeeway   = leeway{words: 1.2, marks: 0.4, task: 0.2}
 	spreadLeeway = leeway{words: 0.7, marks: 0.2}
-	ownLeeway    = leeway{words: 1.0, task: 0.1, level: 0.9, sample: 48}
+	ownLeeway    = leeway{words: 1.0, task: 0.1, level: 0.9, sample: 32}
 )
 
 const (
 	usualOdds = 0.85 // the log-odds of 0.7
+	// plainlyEasy is the difficulty below which Doubt falls.
+	plainlyEasy = 0.15
 	// detailDoubt is how much of the doubt about single words counts as uncertainty.
 	detailDoubt = 0.3
 
@@ -97,15 +99,17 @@ func (s *State) sharedSpread(f *Features) float64 {
 	return f.spread.float() + correction
 }
 
-// Doubt is how little the grades so far say about requests of f's task: 1 with
-// none, a half after one or two hundred, and toward 0 after that.
+// Doubt is how far the predictions for f have to be taken on trust. It is 1
+// while f's task has no grades, a half after one or two hundred, and then falls
+// toward 0. There is less to doubt about a request that is plainly easy.
 func (s *State) Doubt(f *Features) float64 {
 	s.mu.RLock()
 	defer s.mu.RUnlock()
+	doubt := min(1, f.Difficulty()/plainlyEasy)
 	if s.ease.all == nil {
-		return 1
+		return doubt
 	}
-	return s.ease.tasks[f.task].Open()
+	return doubt * s.ease.tasks[f.task].Open()
 }
 
 // chance returns the chance that an answer is good, and its standard deviation.

@@ -3,6 +3,7 @@ package learn
 import (
 	"math"
 	"slices"
+	"strings"
 
 	"osr/router/learn/internal/builtin"
 	"osr/router/learn/internal/text"
@@ -18,6 +19,8 @@ const (
 	maxTurns = 4
 	// followUpWords is the length beyond which a turn is taken to stand alone.
 	followUpWords = 40
+	// offerBytes is how much is read of an answer that ends in a question.
+	offerBytes = 300
 	// Ease is in log-odds. These cap it where the text alone would mislead.
 	easeWithTools    = 3.0 // small models fumble even simple calls
 	easeInToolLoop   = 1.0
@@ -125,12 +128,21 @@ func inContext(model builtin.Model, turn reading, before []Message) reading {
 			r.Ease = min(r.Ease, max(earlier.Ease, 0)+turnAllowance)
 			break
 		}
-		if earlier.Ease < r.Ease {
-			r = earlier
+		r = harder(r, earlier)
+		if offer := before[len(before)-1]; offer.Role == "assistant" && strings.HasSuffix(strings.TrimSpace(offer.Text), "?") {
+			// The work may be the assistant's own proposal, which comes at the end.
+			r = harder(r, assess(model, offer.Text[max(0, len(offer.Text)-offerBytes):]))
 		}
 		current, before = earlier, before[:i]
 	}
 	return r
+}
+
+func harder(a, b reading) reading {
+	if b.Ease < a.Ease {
+		return b
+	}
+	return a
 }
 
 // isPleasantry reports a greeting or thanks that asks for nothing.

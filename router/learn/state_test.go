@@ -62,9 +62,10 @@ func TestThinEvidenceShrinksTowardThePrior(t *testing.T) {
 }
 
 func TestDoubtFallsOnlyForTheGradedTask(t *testing.T) {
-	graded, other := ask("Write a SQL query that ranks customers by revenue."), ask("Write a haiku about rain")
+	graded, other := ask("Implement a concurrent skip list in Rust."), ask("Prove that pi is irrational.")
 	s := learn.NewState()
 	near(t, "doubt at first", s.Doubt(graded), 1, 0)
+	near(t, "doubt about a greeting", s.Doubt(ask("hello")), 0, 0.05)
 	repeat(s, 1000, grade(graded, big, 0.7))
 	near(t, "doubt about the graded task", s.Doubt(graded), 0.15, 0.15)
 	near(t, "doubt about another", s.Doubt(other), 1, 0)

@@ -3,6 +3,7 @@ package builtin
 import (
 	"encoding/binary"
 	"math"
+	"slices"
 
 	"osr/router/learn/internal/linear"
 	"osr/router/learn/internal/text"
@@ -26,12 +27,18 @@ type Measured struct {
 // levelEase is the linear output that each level of a labelled text stands for.
 var levelEase = [...]float64{4.5, 3.3, 2, 0.7, -0.6, -1.8}
 
+// levelSpread is the same for spread: hard work is what tells strong models from weak.
+var levelSpread = [...]float64{0, 0, 0, 0.15, 0.4, 0.5}
+
 const (
 	// How far words and inputs are expected to move each output, as standard deviations.
 	easeWords, easeInputs     = 1.0, 0.15
 	spreadWords, spreadInputs = 1.0, 0.05
 	lengthWords, lengthInputs = 1.0, 0.15
 	taskWords, taskInputs     = 6.0, 0.8
+
+	// How far they may move ease and length in one set alone.
+	quirkWords, quirkInputs = 1.5, 0.225
 
 	// The variance of a label's error, and of a measured length.
 	levelNoise, labelledLengthNoise, measuredLengthNoise = 0.2, 0.15, 0.3
@@ -110,8 +117,7 @@ func (t *trainer) addLabelled(l Labelled) {
 	b := t.scan(l.Text, familiarAfter)
 	t.ease = append(t.ease,
 		linear.Row{Terms: t.heads[easeColumn].terms(b, 1), Target: levelEase[l.Level], Noise: levelNoise, Count: l.Count},
-		// Everyday text was not measured, so it keeps the usual spread.
-		linear.Row{Terms: t.heads[spreadColumn].terms(b, 1), Noise: levelNoise, Count: l.Count})
+		linear.Row{Terms: t.heads[spreadColumn].terms(b, 1), Target: levelSpread[l.Level], Noise: levelNoise, Count: l.Count})
 	t.lengths = append(t.lengths, linear.Row{
 		Terms: t.heads[lengthColumn].terms(b, 1), Offset: usualLength,
 		Target: LogTokens(float64(l.Tokens)), Noise: labelledLengthNoise, Count: l.Count,
@@ -127,7 +133,8 @@ func (t *trainer) addLabelled(l Labelled) {
 
 // addSet adds measured texts. How strong and how wordy a set's models are
 // against those of another set is unknown, so free weights take that up: a set
-// teaches how its texts differ, and the labelled texts set the scale.
+// teaches how its texts differ, and the labelled texts set the scale. What holds
+// in this set alone goes to heads of its own, which do not ship.
 func (t *trainer) addSet(set []Measured) {
 	models := len(set[0].Scores)
 	abilities, usual := make([]float64, models), 0.0
@@ -139,13 +146,13 @@ func (t *trainer) addSet(set []Measured) {
 		usual += abilities[m] / float64(models)
 	}
 	free := make(linear.Table, models+2)
+	easeQuirks, lengthQuirks := newHead(quirkWords, quirkInputs), newHead(quirkWords, quirkInputs)
 	for _, row := range set {
 		b := t.scan(row.Text, 1)
-		tokens := 0.0
+		ease, tokens := append(t.heads[easeColumn].terms(b, 1), easeQuirks.terms(b, 1)...), 0.0
 		for m, ability := range abilities {
-			terms := append(t.heads[easeColumn].terms(b, 1), t.heads[spreadColumn].terms(b, ability-usual)...)
 			t.ease = append(t.ease, linear.Row{
-				Terms:  append(terms, free.One(m, 0.3), free.One(models, 1)),
+				Terms:  slices.Concat(ease, t.heads[spreadColumn].terms(b, ability-usual), []linear.Term{free.One(m, 0.3), free.One(models, 1)}),
 				Offset: ability, Target: row.Scores[m], Count: measuredWorth / float64(models),
 			})
 			tokens += row.Tokens[m] / float64(models)
@@ -154,7 +161,7 @@ func (t *trainer) addSet(set []Measured) {
 			continue // The answers were not kept.
 		}
 		t.lengths = append(t.lengths, linear.Row{
-			Terms:  append(t.heads[lengthColumn].terms(b, 1), free.One(models+1, 1)),
+			Terms:  slices.Concat(t.heads[lengthColumn].terms(b, 1), lengthQuirks.terms(b, 1), []linear.Term{free.One(models+1, 1)}),
 			Offset: usualLength, Target: LogTokens(tokens), Noise: measuredLengthNoise, Count: 1,
 		})
 	}
@@ -171,7 +178,7 @@ func Tokens(length float64) float64 { return max(1, math.Exp(length)-pad) }
 
 // model lays out the fitted weights as Model describes.
 func (t *trainer) model() Model {
-	out := make([]byte, wordsOffset+columns<<16)
+	out := make([]byte, wordsOffset+rowBytes<<16)
 	put := func(row, column int, x float64) {
 		binary.LittleEndian.PutUint32(out[4*(row*columns+column):], math.Float32bits(float32(x)))
 	}
@@ -189,12 +196,12 @@ func (t *trainer) model() Model {
 		}
 		put(inputs, c, unit*h.wordScale)
 		for id, w := range h.words {
-			out[wordsOffset+id*columns+c] = byte(int8(math.Round(float64(w.Mean) / unit)))
+			out[wordsOffset+id*rowBytes+c] = byte(zero + math.Round(float64(w.Mean)/unit))
 		}
 	}
 	for id, n := range &t.seen {
 		if n >= familiarAfter {
-			out[wordsOffset+id*columns+familiarColumn] = 1
+			out[wordsOffset+id*rowBytes+familiarColumn] = zero + 1
 		}
 	}
 	return Model(out)

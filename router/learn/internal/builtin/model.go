@@ -4,6 +4,7 @@ package builtin
 
 import (
 	_ "embed"
+	"encoding/binary"
 	"math"
 
 	"osr/router/learn/internal/text"
@@ -65,14 +66,17 @@ const (
 const inputs = 1 + 2*text.Measures
 
 // A Model is a table of weights, used in place: a row of float32 for each
-// input, a row of float32 units, and a row of int8 in those units for each id.
+// input, a row of float32 units, and a row of bytes in those units for each id.
 type Model string
 
-const wordsOffset = 4 * columns * (inputs + 1)
+const (
+	wordsOffset = 4 * columns * (inputs + 1)
+	rowBytes    = 16  // at least columns
+	zero        = 128 // the byte that stands for 0
+)
 
 func (m Model) float(row, column int) float64 {
-	b := m[4*(row*columns+column):][:4]
-	return float64(math.Float32frombits(uint32(b[0]) | uint32(b[1])<<8 | uint32(b[2])<<16 | uint32(b[3])<<24))
+	return float64(math.Float32frombits(binary.LittleEndian.Uint32([]byte(m[4*(row*columns+column):][:4]))))
 }
 
 // bias is the value of the input that every text has.
@@ -93,6 +97,9 @@ func describe(b *text.Bag) (x [inputs]float64) {
 // wordValue gives the ids of every text the same weight in all.
 func wordValue(b *text.Bag) float64 { return 1 / math.Sqrt(float64(len(b.IDs)+4)) }
 
+// longest keeps a pile of technical words from pricing the strong entries out. It is about 800 tokens.
+const longest = 6.7
+
 // The shape of ease.
 const (
 	hardest        = 2.0
@@ -102,15 +109,27 @@ const (
 	familiarEnough = 0.3
 )
 
+// sum adds up the rows of at most 257 ids. Four columns share a word, in 16
+// bits each, which makes the loop short enough for its cache misses to overlap.
+func (m Model) sum(ids []uint16) (sums [rowBytes]int) {
+	const everyOther = 0x00FF00FF00FF00FF
+	var even0, odd0, even1, odd1 uint64
+	for _, id := range ids {
+		row := m[wordsOffset+int(id)*rowBytes:][:rowBytes]
+		low, high := binary.LittleEndian.Uint64([]byte(row[:8])), binary.LittleEndian.Uint64([]byte(row[8:]))
+		even0, odd0 = even0+low&everyOther, odd0+low>>8&everyOther
+		even1, odd1 = even1+high&everyOther, odd1+high>>8&everyOther
+	}
+	lanes := [2][2]uint64{{even0, odd0}, {even1, odd1}}
+	for c := range sums {
+		sums[c] = int(uint16(lanes[c/8][c%2]>>(c%8/2*16))) - zero*len(ids)
+	}
+	return sums
+}
+
 // Assess applies the model to a text.
 func (m Model) Assess(b *text.Bag) Assessment {
-	var sums [columns]int32
-	for _, id := range b.IDs {
-		row := m[wordsOffset+int(id)*columns:][:columns]
-		for c := range sums {
-			sums[c] += int32(int8(row[c]))
-		}
-	}
+	sums := m.sum(b.IDs)
 	var out [columns]float64
 	value := wordValue(b)
 	for c := range out {
@@ -123,7 +142,7 @@ func (m Model) Assess(b *text.Bag) Assessment {
 	}
 	a := Assessment{
 		Spread: min(max(out[spreadColumn], -0.8), 2),
-		Length: min(max(out[lengthColumn], 1), 8),
+		Length: min(max(out[lengthColumn], 1), longest),
 	}
 	for t := range Task(Tasks) {
 		if out[taskColumn+int(t)] > out[taskColumn+int(a.Task)] {

@@ -12,9 +12,6 @@ var cueList string
 // learned of one word over to others that its training text lacks.
 var cues = parseCues(cueList)
 
-// cueLetters is how many letters of a word must match a cue.
-const cueLetters = 8
-
 // A cueTable is an open hash table: a map would take as long as the rest of a scan.
 type cueTable [1 << 13]struct {
 	hash    uint32
@@ -31,7 +28,7 @@ func parseCues(list string) *cueTable {
 			continue
 		}
 		for word := range strings.FieldsSeq(line) {
-			h := hash(word, cueLetters)
+			_, h := hash(word, 0, len(word))
 			slot := &table[table.slot(h)]
 			slot.hash, slot.measure = h, uint8(measure)
 		}
@@ -47,7 +44,5 @@ func (t *cueTable) slot(h uint32) int {
 	return i
 }
 
-// find returns the measure that word counts toward, or 0.
-func (t *cueTable) find(word string) Measure {
-	return Measure(t[t.slot(hash(word, cueLetters))].measure)
-}
+// find returns the measure that a word with the long hash h counts toward, or 0.
+func (t *cueTable) find(h uint32) Measure { return Measure(t[t.slot(h)].measure) }

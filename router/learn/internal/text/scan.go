@@ -3,6 +3,7 @@
 package text
 
 import (
+	"encoding/binary"
 	"math"
 	"math/bits"
 	"unicode/utf8"
@@ -56,13 +57,14 @@ const (
 	Specialist
 	Judgement
 	Action
+	Everyday
 
 	Measures int = iota
 )
 
 const (
 	// maxIDs is the most word ids that a text yields.
-	maxIDs = 192
+	maxIDs = 128
 	// window is how much is read at each end of a long text, where its instructions are.
 	window = 1024
 	// stem is how many letters of a word count, so that its forms share an id.
@@ -145,18 +147,18 @@ func (sc *scanner) word(s string, start int) (end int) {
 			end++
 		}
 	}
-	word := s[start:end]
 	sc.counts[Words]++
-	if len(word) >= 9 {
+	if end-start >= 9 {
 		sc.counts[LongWords]++
 	}
-	if word[0] <= 'Z' {
+	if s[start] <= 'Z' {
 		sc.counts[Capitals]++
 	}
-	if cue := cues.find(word); cue != 0 {
+	short, long := hash(s, start, end)
+	if cue := cues.find(long); cue != 0 {
 		sc.counts[cue]++
 	}
-	sc.emit(hash(word, stem))
+	sc.emit(short)
 	return end
 }
 
@@ -235,17 +237,26 @@ func ID(a, b uint32) uint16 {
 	return uint16((h ^ h>>32) * 0xD6E8FEB86659FD93 >> 48)
 }
 
-// hash is FNV-1a over a word's first letters, without case or a plural s.
-func hash(word string, letters int) uint32 {
-	if word[0] >= utf8.RuneSelf {
-		letters *= 2
+// hash returns hashes of the stem of s[start:end] and of its first eight bytes,
+// without case or a plural s. It has no loop, whose end the CPU would mispredict.
+func hash(s string, start, end int) (short, long uint32) {
+	n := end - start
+	if n > 3 && s[end-1] == 's' {
+		n--
 	}
-	if n := len(word); n > 3 && word[n-1] == 's' {
-		word = word[:n-1]
+	var first [8]byte
+	if start+len(first) <= len(s) {
+		first = [8]byte([]byte(s[start : start+len(first)]))
+	} else {
+		copy(first[:], s[start:])
 	}
-	h := uint32(2166136261)
-	for i := range min(len(word), letters) {
-		h = (h ^ uint32(word[i]|0x20)) * 16777619
+	letters := binary.LittleEndian.Uint64(first[:]) | 0x2020202020202020
+	mix := func(bytes int) uint32 {
+		x := (letters & (math.MaxUint64 >> (64 - 8*min(n, bytes)))) * 0x9E3779B97F4A7C15
+		return uint32((x ^ x>>32) * 0xD6E8FEB86659FD93 >> 32)
 	}
-	return h
+	if first[0] >= utf8.RuneSelf {
+		return mix(len(first)), mix(len(first)) // Each letter takes two bytes.
+	}
+	return mix(stem), mix(len(first))
 }
