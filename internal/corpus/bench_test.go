@@ -1,3 +1,5 @@
+//go:build unix
+
 package corpus_test
 
 import (
@@ -7,6 +9,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -68,7 +71,17 @@ func (w *writer) corpus(b *testing.B) string {
 	return dir
 }
 
-// BenchmarkGrep takes turns with ripgrep, which has to be on PATH, and reports the ratio of their best times.
+// spent is the processor time of this process and its children, which a busy machine disturbs far less than the clock.
+func spent() (total time.Duration) {
+	for _, who := range []int{syscall.RUSAGE_SELF, syscall.RUSAGE_CHILDREN} {
+		var usage syscall.Rusage
+		_ = syscall.Getrusage(who, &usage) // It fails only for bad arguments.
+		total += time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
+	}
+	return total
+}
+
+// BenchmarkGrep takes turns with ripgrep, which has to be on PATH, and reports the ratio of their least processor times.
 func BenchmarkGrep(b *testing.B) {
 	dir := newWriter().corpus(b)
 	docs, err := folder.Open(dir)
@@ -89,18 +102,18 @@ func BenchmarkGrep(b *testing.B) {
 		b.Run(bb.name, func(b *testing.B) {
 			own, ripgrep := time.Hour, time.Hour
 			for b.Loop() {
-				began := time.Now()
+				began := spent()
 				if result, err := corpus.GrepFolder(b.Context(), docs, bb.query); err != nil || len(result.Hits) == 0 {
 					b.Fatalf("grep = %+v, %v", result, err)
 				}
-				own, began = min(own, time.Since(began)), time.Now()
+				own, began = min(own, spent()-began), spent()
 				if err := exec.Command("rg", "-n", bb.flags, bb.query.Text, dir).Run(); err != nil {
 					b.Fatal(err)
 				}
-				ripgrep = min(ripgrep, time.Since(began))
+				ripgrep = min(ripgrep, spent()-began)
 			}
 			b.ReportMetric(0, "ns/op")
-			b.ReportMetric(own.Seconds()*1000, "ms")
+			b.ReportMetric(own.Seconds()*1000, "cpu-ms")
 			b.ReportMetric(own.Seconds()/ripgrep.Seconds(), "x-ripgrep")
 		})
 	}

@@ -24,11 +24,9 @@ type weighedLine struct {
 
 // bestLines returns the lines that match any pattern, heaviest first.
 func bestLines(text []byte, patterns []*match.Pattern, weights []float64) []weighedLine {
-	var subject match.Text
-	subject.Reset(text)
 	var all, lines []weighedLine
 	for p, pattern := range patterns {
-		for m := range pattern.Lines(&subject) {
+		for m := range pattern.Lines(text) {
 			all = append(all, weighedLine{m, weights[p]})
 		}
 	}

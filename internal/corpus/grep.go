@@ -38,12 +38,13 @@ func GrepFolder(ctx context.Context, docs *folder.Folder, q Query) (Result, erro
 	result := Result{Hits: []Hit{}, Notes: unread(scans)}
 	found, weights := rank(scans, len(patterns))
 
-	var buffer []byte
+	reader := docs.Reader()
+	defer reader.Close()
 	for _, s := range found {
 		if len(result.Hits) == q.top() || ctx.Err() != nil {
 			break
 		}
-		text, err := docs.Text(s.file, &buffer)
+		text, err := reader.Text(s.file)
 		if err != nil {
 			continue // It has gone since the scan.
 		}
@@ -100,14 +101,13 @@ func scanAll(ctx context.Context, docs *folder.Folder, files []folder.File, patt
 	var workers sync.WaitGroup
 	for range min(runtime.GOMAXPROCS(0), len(files)) {
 		workers.Go(func() {
-			var buffer []byte
-			var subject match.Text
+			reader := docs.Reader()
+			defer reader.Close()
 			for i := taken.Add(1) - 1; i < int64(len(files)) && ctx.Err() == nil; i = taken.Add(1) - 1 {
-				text, err := docs.Text(files[i], &buffer)
+				text, err := reader.Text(files[i])
 				s := scan{file: files[i], size: len(text), err: err}
-				subject.Reset(text)
 				for p, pattern := range patterns {
-					for range pattern.Lines(&subject) {
+					for range pattern.Lines(text) {
 						if s.counts == nil {
 							s.counts = make([]int, len(patterns))
 						}

@@ -92,10 +92,11 @@ func (c *Corpus) apply(ctx context.Context, stale []folder.File, gone []string) 
 	const batchSize = 500
 	var failures []error
 	var readable []folder.File
-	var buffer []byte
+	reader := c.Reader()
+	defer reader.Close()
 	for _, file := range stale {
 		// A file that cannot be read stays out of the index, and so is tried again next time.
-		if err := c.Check(file); isLoss(err) {
+		if _, err := reader.Head(file); isLoss(err) {
 			failures = append(failures, err)
 			if _, ok := c.files[file.Path]; ok {
 				gone = append(gone, file.Path)
@@ -108,7 +109,7 @@ func (c *Corpus) apply(ctx context.Context, stale []folder.File, gone []string) 
 	for batch := range slices.Chunk(readable, batchSize) {
 		err := c.change(ctx, func(tx *sql.Tx) error {
 			for _, file := range batch {
-				text, err := c.Text(file, &buffer)
+				text, err := reader.Text(file)
 				if isLoss(err) {
 					return err
 				}

@@ -5,7 +5,6 @@ package folder
 import (
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path"
@@ -14,15 +13,6 @@ import (
 	"time"
 
 	"osr/internal/corpus/document"
-)
-
-// MaxSize is the size of the largest file that is read.
-const MaxSize = 128 << 20
-
-// The reasons why a file that exists cannot be read.
-var (
-	ErrBinary   = errors.New("it is not text")
-	ErrTooLarge = fmt.Errorf("it is larger than %d MB", MaxSize>>20)
 )
 
 // A Folder is a tree of documents. It is safe for concurrent use.
@@ -99,10 +89,11 @@ func (f *Folder) children(dir string, rules ignoreRules) ([]File, ignoreRules, e
 	}
 	if slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return e.Name() == ".gitignore" && e.Type().IsRegular() }) {
 		// Without its rules, the folder would show what its owner wants left out.
-		text, err := f.Text(File{Path: path.Join(dir, ".gitignore")}, nil)
+		raw, err := fs.ReadFile(f.files, path.Join(dir, ".gitignore"))
 		if err != nil {
 			return nil, nil, err
 		}
+		text, _ := document.Decode(raw)
 		rules = rules.with(dir, string(text))
 	}
 	children := make([]File, 0, len(entries))
@@ -151,59 +142,3 @@ func (name notFound) Error() string {
 }
 
 func (notFound) Unwrap() error { return fs.ErrNotExist }
-
-// Text reads and decodes a file that Files listed. A caller that reads many
-// passes the same buffer each time, and is done with one text before the next.
-func (f *Folder) Text(file File, buffer *[]byte) ([]byte, error) {
-	if buffer == nil {
-		buffer = new([]byte)
-	}
-	text, err := f.text(file, buffer)
-	if err != nil {
-		return nil, fmt.Errorf("read %s: %w", file.Path, err)
-	}
-	return text, nil
-}
-
-// Check returns why Text would fail for a file that Files listed, without reading it all.
-func (f *Folder) Check(file File) error {
-	_, err := f.head(file)
-	if err == nil && file.Size > MaxSize {
-		err = ErrTooLarge
-	}
-	if err != nil {
-		return fmt.Errorf("read %s: %w", file.Path, err)
-	}
-	return nil
-}
-
-func (f *Folder) text(file File, buffer *[]byte) ([]byte, error) {
-	opened, err := f.files.Open(file.Path)
-	if err != nil {
-		return nil, err
-	}
-	defer opened.Close()
-
-	// The first read is short, so that a large binary file costs little.
-	const firstRead = 8 * document.SniffSize
-	raw := (*buffer)[:0]
-	for want := firstRead; ; want = max(int(file.Size)+1, 2*len(raw)) - len(raw) {
-		raw = slices.Grow(raw, want)
-		*buffer = raw
-		n, err := io.ReadFull(opened, raw[len(raw):][:want])
-		raw = raw[:len(raw)+n]
-		switch {
-		case errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF):
-			if text, ok := document.Decode(raw); ok {
-				return text, nil
-			}
-			return nil, ErrBinary
-		case err != nil:
-			return nil, err
-		case !document.IsText(raw):
-			return nil, ErrBinary
-		case max(int64(len(raw)), file.Size) > MaxSize:
-			return nil, ErrTooLarge
-		}
-	}
-}

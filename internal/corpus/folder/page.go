@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"io"
 
 	"osr/internal/corpus/document"
 )
@@ -39,7 +38,9 @@ func (f *Folder) Read(name string, offset, limit int) (Page, error) {
 	if file.IsDir {
 		return Page{}, fmt.Errorf("%.200q is a folder; list it to see its files", name)
 	}
-	text, err := f.Text(file, nil)
+	reader := f.Reader()
+	defer reader.Close()
+	text, err := reader.Text(file)
 	if err != nil {
 		return Page{}, err
 	}
@@ -80,9 +81,10 @@ func (f *Folder) List(under string, offset, limit int) (Listing, error) {
 	if err != nil {
 		return Listing{}, err
 	}
-	listing := Listing{Entries: []Entry{}}
+	listing, reader := Listing{Entries: []Entry{}}, f.Reader()
+	defer reader.Close()
 	for i := offset; i < len(files); i++ {
-		head, err := f.head(files[i])
+		head, err := reader.Head(files[i])
 		if err != nil {
 			continue
 		}
@@ -93,22 +95,4 @@ func (f *Folder) List(under string, offset, limit int) (Listing, error) {
 		listing.Entries = append(listing.Entries, Entry{files[i].Path, document.Date(files[i].Path, head, files[i].Changed), files[i].Size})
 	}
 	return listing, nil
-}
-
-// head returns enough of a document to date it.
-func (f *Folder) head(file File) ([]byte, error) {
-	opened, err := f.files.Open(file.Path)
-	if err != nil {
-		return nil, err
-	}
-	defer opened.Close()
-	raw, err := io.ReadAll(io.LimitReader(opened, 4*document.SniffSize))
-	if err != nil {
-		return nil, err
-	}
-	text, ok := document.Decode(raw)
-	if !ok {
-		return nil, ErrBinary
-	}
-	return text, nil
 }

@@ -1,7 +1,7 @@
 // Package match finds the lines of a text that hold a word, a literal or a regular expression.
 //
 // Package regexp reads some tens of megabytes a second, so it is shown only the
-// lines that hold a literal which every match must have.
+// lines that hold a literal, or one of a few characters, which every match must have.
 package match
 
 import (
@@ -18,7 +18,6 @@ import (
 type Pattern struct {
 	// needles are literals of which a matching line holds at least one. With none, any line may match.
 	needles []needle
-	folded  bool // The needles are in lower case, and so must the text be.
 	// Beyond that, a match starts a word, ends one or satisfies an expression.
 	startsWord, endsWord bool
 	expression           *regexp.Regexp
@@ -26,7 +25,7 @@ type Pattern struct {
 
 // Literal matches the text anywhere.
 func Literal(text string, ignoreCase bool) *Pattern {
-	return &Pattern{needles: []needle{newNeedle(text, ignoreCase)}, folded: ignoreCase}
+	return &Pattern{needles: needlesFor(text, ignoreCase)}
 }
 
 // Word matches, in any case, a whole word or else any word that starts so.
@@ -54,9 +53,13 @@ func Regexp(expression string, ignoreCase bool) (*Pattern, error) {
 	}
 	literals := required(tree)
 	p := &Pattern{expression: compiled}
-	p.folded = slices.ContainsFunc(literals, func(l *syntax.Regexp) bool { return l.Flags&syntax.FoldCase != 0 })
+	if literals == nil {
+		if class := requiredClass(tree); class != nil {
+			p.needles = []needle{{class: class}}
+		}
+	}
 	for _, literal := range literals {
-		p.needles = append(p.needles, newNeedle(string(literal.Rune), p.folded))
+		p.needles = append(p.needles, needlesFor(string(literal.Rune), literal.Flags&syntax.FoldCase != 0)...)
 	}
 	return p, nil
 }
@@ -91,6 +94,26 @@ func required(re *syntax.Regexp) []*syntax.Regexp {
 	return literals
 }
 
+// requiredClass returns the smallest class of ASCII characters of which every match holds one, or nil.
+func requiredClass(re *syntax.Regexp) (smallest *class) {
+	switch {
+	case re.Op == syntax.OpCharClass && len(re.Rune) > 0 && slices.Max(re.Rune) < utf8.RuneSelf:
+		smallest = &class{}
+		for span := range slices.Chunk(re.Rune, 2) {
+			for r := span[0]; r <= span[1]; r++ {
+				smallest[r] = 1
+			}
+		}
+	case re.Op == syntax.OpConcat, re.Op == syntax.OpCapture, re.Op == syntax.OpPlus, re.Op == syntax.OpRepeat && re.Min > 0:
+		for _, part := range re.Sub {
+			if c := requiredClass(part); c != nil && (smallest == nil || c.size() < smallest.size()) {
+				smallest = c
+			}
+		}
+	}
+	return smallest
+}
+
 func shortest(literals []*syntax.Regexp) int {
 	if literals == nil {
 		return 0
@@ -104,12 +127,8 @@ type Match struct {
 }
 
 // Lines yields a match for each line that has one.
-func (p *Pattern) Lines(t *Text) iter.Seq[Match] {
+func (p *Pattern) Lines(text []byte) iter.Seq[Match] {
 	return func(yield func(Match) bool) {
-		text := t.plain
-		if p.folded {
-			text = t.lower()
-		}
 		next := slices.Repeat([]int{-1}, len(p.needles))
 		for from := 0; from < len(text); {
 			at := p.candidate(text, from, next)
@@ -126,7 +145,7 @@ func (p *Pattern) Lines(t *Text) iter.Seq[Match] {
 			}
 			from = m.LineEnd + 1
 			if p.expression != nil {
-				span := p.expression.FindIndex(t.plain[m.LineStart:m.LineEnd])
+				span := p.expression.FindIndex(text[m.LineStart:m.LineEnd])
 				if span == nil {
 					continue
 				}
@@ -145,9 +164,9 @@ func (p *Pattern) candidate(text []byte, from int, next []int) int {
 	if len(p.needles) == 0 {
 		return from
 	}
-	for i, n := range p.needles {
+	for i := range p.needles {
 		if next[i] < from {
-			next[i] = n.index(text, from)
+			next[i] = p.needles[i].index(text, from)
 		}
 	}
 	return slices.Min(next)

@@ -9,10 +9,8 @@ import (
 )
 
 func matching(p *Pattern, text string) []string {
-	var subject Text
-	subject.Reset([]byte(text))
 	var lines []string
-	for m := range p.Lines(&subject) {
+	for m := range p.Lines([]byte(text)) {
 		lines = append(lines, text[m.LineStart:m.LineEnd])
 	}
 	return lines
@@ -39,7 +37,7 @@ func TestLiteralsAndWords(t *testing.T) {
 
 // The literals that spare package regexp most lines must never cost a match.
 func FuzzRegexp(f *testing.F) {
-	for _, seed := range []string{`err(or|no)\s+\d+`, `^$`, `a|b*`, `(?i)É+x?`, `(ab){0,2}c`, `foo$|^bar`, `\d{4}-\d\d`, `[Ee]rror`, `a\nb`} {
+	for _, seed := range []string{`err(or|no)\s+\d+`, `^$`, `a|b*`, `(?i)É+x?`, `(ab){0,2}c`, `foo$|^bar`, `\d{4}-\d\d`, `[Ee]rror`, `[a-z]{3}.\d*`, `\s\d`, `a\nb`} {
 		f.Add(seed, "Error 12\n\nerrno  3 foo\nbar éÉ c\n2024-03 a\nb", len(seed)%2 == 0)
 	}
 	f.Fuzz(func(t *testing.T, expression, text string, ignoreCase bool) {
@@ -63,7 +61,7 @@ func FuzzRegexp(f *testing.F) {
 	})
 }
 
-// changesLength reports the characters that fold leaves alone.
+// changesLength reports the characters whose other case is not found.
 func changesLength(r rune) bool {
 	return len(strings.ToLower(string(r))) != len(string(r)) || len(strings.ToUpper(string(r))) != len(string(r))
 }

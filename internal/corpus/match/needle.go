@@ -1,0 +1,84 @@
+package match
+
+import (
+	"bytes"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+// A needle is a literal, found by one of its bytes: the search for one byte runs on vectors.
+type needle struct {
+	text       []byte
+	ignoreCase bool
+	// anchor is the byte to look for, and offset its place in the text.
+	anchor byte
+	offset int
+	// class stands in for all that, if it is not nil.
+	class *class
+}
+
+// commonCharacters are those of English and code, from the least common to the most.
+const commonCharacters = "zqjx210_-/\")(,.kvbywgpfmucdlhrsnioate "
+
+// needlesFor returns a needle for each case of the text's rarest character. The few
+// characters whose other case has another length, such as the Kelvin sign, match only themselves.
+func needlesFor(text string, ignoreCase bool) []needle {
+	var rarest rune
+	end, least := 0, len(commonCharacters)
+	for i, r := range text {
+		seen := r
+		if ignoreCase {
+			seen = unicode.ToLower(r)
+		}
+		if rank := strings.IndexRune(commonCharacters, seen); rank < least {
+			_, size := utf8.DecodeRuneInString(text[i:])
+			rarest, end, least = r, i+size, rank
+		}
+	}
+	if end == 0 {
+		return []needle{{class: &class{}}} // An empty text is found nowhere.
+	}
+	needles := []needle{{text: []byte(text), ignoreCase: ignoreCase, anchor: text[end-1], offset: end - 1}}
+	for r := unicode.SimpleFold(rarest); ignoreCase && r != rarest; r = unicode.SimpleFold(r) {
+		if other, spelt := needles[0], string(r); len(spelt) == utf8.RuneLen(rarest) {
+			other.anchor = spelt[len(spelt)-1]
+			needles = append(needles, other)
+		}
+	}
+	return needles
+}
+
+// index returns the first place of the needle at or after from, or the text's length.
+func (n *needle) index(text []byte, from int) int {
+	if n.class != nil {
+		return n.class.index(text, from)
+	}
+	for last := len(text) - len(n.text); from <= last; from++ {
+		i := bytes.IndexByte(text[from+n.offset:last+n.offset+1], n.anchor)
+		if i < 0 {
+			break
+		}
+		from += i
+		if here := text[from:][:len(n.text)]; n.ignoreCase && bytes.EqualFold(here, n.text) || bytes.Equal(here, n.text) {
+			return from
+		}
+	}
+	return len(text)
+}
+
+// A class has 1 for each of its bytes.
+type class [256]byte
+
+func (c *class) size() int { return bytes.Count(c[:], []byte{1}) }
+
+func (c *class) index(text []byte, from int) int {
+	rest := text[from:]
+	for len(rest) >= 8 && c[rest[0]]|c[rest[1]]|c[rest[2]]|c[rest[3]]|c[rest[4]]|c[rest[5]]|c[rest[6]]|c[rest[7]] == 0 {
+		rest = rest[8:]
+	}
+	for len(rest) > 0 && c[rest[0]] == 0 {
+		rest = rest[1:]
+	}
+	return len(text) - len(rest)
+}
