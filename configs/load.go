@@ -34,6 +34,8 @@ type Source struct {
 	Listen  string
 	DataDir string
 	Auth    string
+	// BuiltinPrices leaves out the newer prices that data_dir may hold.
+	BuiltinPrices bool
 }
 
 // Load reads and checks a configuration. Mistakes in it come back together, as Problems.
@@ -67,7 +69,9 @@ func Load(ctx context.Context, source Source) (*Config, error) {
 		Notice:         spec.Dashboard.Notice,
 	}
 	var err error
-	if c.Known, err = knownModels(c.PricesFile()); err != nil {
+	if source.BuiltinPrices {
+		c.Known = catalogue.Builtin()
+	} else if c.Known, err = knownModels(c.PricesFile()); err != nil {
 		return nil, err
 	}
 	if c.File == "" {

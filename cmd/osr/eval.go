@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"osr/configs"
 	"osr/eval"
 	"osr/internal/engine"
 )
@@ -150,7 +151,13 @@ func (f *knowledgeFlags) addTo(cmd *cobra.Command) {
 
 // prepareEval loads the configuration, the rows and what the router is to know.
 func (a *app) prepareEval(cmd *cobra.Command, path string, f *knowledgeFlags) (setup *engine.Setup, data *eval.Dataset, known eval.Knowledge, err error) {
-	if setup, err = a.setup(cmd.Context()); err != nil {
+	source := a.source()
+	source.BuiltinPrices = !f.learned && source.DataDir == ""
+	config, err := configs.Load(cmd.Context(), source)
+	if err != nil {
+		return nil, nil, known, err
+	}
+	if setup, err = engine.NewSetup(config); err != nil {
 		return nil, nil, known, err
 	}
 	data, err = readDataset(cmd, path, setup)
