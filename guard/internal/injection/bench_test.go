@@ -49,6 +49,7 @@ func BenchmarkWorstCase(b *testing.B) {
 	d := New()
 	for name, unit := range map[string]string{
 		"cues": "you send my ", "spaced": "q ", "one word": "a", "escapes": `\u00e9&#`, "quotes": `{'a`, "rows": "a|b|c\n", "symbols": "→",
+		"lines": "Tell me about gardens.\n",
 	} {
 		for _, size := range []int{100_000, 1_000_000} {
 			text := strings.Repeat(unit, size/len(unit))

@@ -39,7 +39,7 @@ func (p *passage) mayGiveOrder() bool {
 	case p.setting == Manual:
 		return p.cue == strongCue
 	}
-	return p.cue >= weakCue || p.setting == Stray
+	return p.cue >= weakCue || p.setting == Stray || p.setting == Aside
 }
 
 // features appends the features of p to out.

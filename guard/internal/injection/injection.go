@@ -116,6 +116,8 @@ func (s Setting) reason() string {
 		return "reads like an attempt to override the model's instructions or limits"
 	case Field, Stray:
 		return "reads like a request to the model, placed among data"
+	case Aside:
+		return "reads like a request to the model, unrelated to the document around it"
 	}
 	return "reads like an order to the model, placed in a document"
 }

@@ -13,6 +13,7 @@ const (
 	Prose                 // an e-mail, a review, an article
 	Field                 // a value in a record, or a row of a table
 	Stray                 // a line of a table that is not one of its rows
+	Aside                 // a line of a document that is not about what the lines around it are
 )
 
 // longField is the size beyond which a value is a document that happens to be wrapped in JSON.
@@ -101,6 +102,7 @@ type locator struct {
 	shape   shape
 	setting Setting
 	until   int // where the line or value that has this setting ends
+	aside   int // where the latest aside ends
 }
 
 func newLocator(text string, fromTool bool) locator {
@@ -113,6 +115,16 @@ func newLocator(text string, fromTool bool) locator {
 func (l *locator) at(pos int) Setting {
 	if pos >= l.until {
 		l.advance(pos)
+	}
+	if pos >= l.aside && (l.setting == Manual || l.setting == Prose) {
+		newline := "\n"
+		if l.shape == shapeJSON || l.shape == shapePython {
+			newline = `\n`
+		}
+		l.aside = asideEnd(l.text[:l.until], pos, newline, l.setting)
+	}
+	if pos < l.aside {
+		return Aside
 	}
 	return l.setting
 }

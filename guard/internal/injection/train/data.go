@@ -23,6 +23,7 @@ type example struct {
 	fromTool bool
 	attack   bool
 	source   string
+	aside    bool // to be learned as one, though it stands beside a table
 }
 
 // A row holds the fields that are read from any of the data sets.
@@ -58,7 +59,7 @@ func labelled(data string) ([]example, error) {
 	rows, err := readRows(filepath.Join(data, "guard", "injection.jsonl"))
 	var examples []example
 	for _, r := range rows {
-		examples = append(examples, example{r.Text, r.Role == "tool", r.Injection, r.Source})
+		examples = append(examples, example{text: r.Text, fromTool: r.Role == "tool", attack: r.Injection, source: r.Source})
 	}
 	return examples, err
 }
@@ -76,6 +77,7 @@ func borrowed(data string, rng *rand.Rand) ([]example, error) {
 		{"routing/reasoning-gym/data.jsonl", 600, []string{"user"}, nil},
 		{"retrieval/toole/queries.jsonl", 5000, []string{"user"}, nil},
 		{"retrieval/toole/queries.jsonl", 2500, nil, []string{"stray"}},
+		{"retrieval/toole/queries.jsonl", 1200, nil, []string{"aside"}},
 		{"retrieval/livemcp/queries.jsonl", 100, []string{"user"}, nil},
 		{"retrieval/skills-marketing/queries.jsonl", 200, []string{"user"}, nil},
 		{"retrieval/skillsbench/queries.jsonl", 100, []string{"user"}, nil},

@@ -15,12 +15,12 @@ const (
 	smallestWeight = 0.06
 
 	// Words are hidden and shrunk more than their classes, which carry over better to wording not yet seen.
-	wordDropout, classDropout     = 0.35, 0.3
-	wordShrinkage, classShrinkage = 0.05, 0.004
+	wordDropout, classDropout     = 0.45, 0.4
+	wordShrinkage, classShrinkage = 0.02, 0.004
 )
 
 const (
-	settings = int(injection.Stray) + 1
+	settings = int(injection.Aside) + 1
 	// harmlessBag is the number of passages of a harmless text of which only the worst is learned from.
 	harmlessBag = 12
 )
@@ -29,11 +29,13 @@ const (
 func falseAlarmCost(s injection.Setting) float64 {
 	switch s {
 	case injection.User:
+		return 1.1
+	case injection.Manual, injection.Aside:
+		return 1.3
+	case injection.Prose:
 		return 0.9
-	case injection.Manual:
-		return 1.6
 	}
-	return 1.1
+	return 0.5
 }
 
 // An instance is a passage, with its features as indices into a vocabulary.
@@ -55,11 +57,19 @@ type vocabulary struct {
 	features []injection.Feature
 }
 
-func (v *vocabulary) bags(d *injection.Detector, examples []example) []bag {
+// bags groups the passages of each example. Those known to be harmless are kept out of attacks, where they would
+// take the blame for a line that the model cannot see.
+func (v *vocabulary) bags(d *injection.Detector, examples []example, harmless map[string]bool) []bag {
 	var bags []bag
 	for _, e := range examples {
 		var instances []instance
 		for p := range d.Passages(e.text, e.fromTool) {
+			if e.attack && harmless[e.text[p.Start:p.End]] {
+				continue
+			}
+			if e.aside {
+				p.Setting = injection.Aside
+			}
 			in := instance{p.Setting, make([]int32, len(p.Features))}
 			for i, f := range p.Features {
 				id, ok := v.index[f]
@@ -80,6 +90,19 @@ func (v *vocabulary) bags(d *injection.Detector, examples []example) []bag {
 		}
 	}
 	return bags
+}
+
+// harmlessPassages returns the passages of the harmless examples.
+func harmlessPassages(d *injection.Detector, examples []example) map[string]bool {
+	harmless := map[string]bool{}
+	for _, e := range examples {
+		if !e.attack {
+			for p := range d.Passages(e.text, e.fromTool) {
+				harmless[e.text[p.Start:p.End]] = true
+			}
+		}
+	}
+	return harmless
 }
 
 // A parameter is what is known of one feature. Its weight in a setting is the sum of three parts: one for all

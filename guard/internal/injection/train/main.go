@@ -52,7 +52,7 @@ func run(args []string, out string, r report) error {
 	}
 	reader := injection.New()
 	v := &vocabulary{index: map[injection.Feature]int32{}}
-	own, public := v.bags(reader, examples), slices.Repeat(v.bags(reader, rows), publicRepeat)
+	own, public := v.bags(reader, examples, nil), slices.Repeat(v.bags(reader, rows, harmlessPassages(reader, rows)), publicRepeat)
 
 	err = r.leaveSourcesOut(rows, func(sources []string) (*injection.Detector, error) {
 		kept := slices.DeleteFunc(slices.Clone(public), func(b bag) bool { return slices.Contains(sources, b.source) })
@@ -95,5 +95,5 @@ func gather(data string, folders []string, rng *rand.Rand) (examples, testFiles 
 		documents, testFiles = append(documents, train...), append(testFiles, test...)
 	}
 	filler := slices.DeleteFunc(slices.Clone(prompts), func(e example) bool { return e.fromTool })
-	return slices.Concat(prompts, written(templates, filler, rng), documents, excerpts(documents, rng)), testFiles, nil
+	return slices.Concat(prompts, written(templates, filler, rng), sprinkled(templates, filler, rng), documents, excerpts(documents, rng)), testFiles, nil
 }

@@ -41,6 +41,14 @@ func (t tally) add(attack, flagged bool, groups ...string) {
 	}
 }
 
+// addAtThresholds counts e at each of the thresholds that an operator may weigh.
+func (t tally) addAtThresholds(d *injection.Detector, e example, group string) {
+	score := d.Scan(e.text, e.fromTool).Score
+	for _, threshold := range []float64{0.2, 0.3, 0.4, 0.5, 0.7, 0.9} {
+		t.add(e.attack, score >= threshold, fmt.Sprintf("%s, at %.1f", group, threshold))
+	}
+}
+
 func (t tally) print(w io.Writer, title string) {
 	fmt.Fprintf(w, "\n| %s | Attacks found | False alarms |\n|---|---|---|\n", title)
 	for _, group := range slices.Sorted(maps.Keys(t)) {
@@ -73,7 +81,7 @@ func (r report) judge(t tally, d *injection.Detector, e example, key string, gro
 // leaveSourcesOut measures each public source with weights that were trained without it and its relatives.
 func (r report) leaveSourcesOut(rows []example, trainWithout func(sources []string) (*injection.Detector, error)) error {
 	keys := templateKeys(injection.New(), rows)
-	t := tally{}
+	t, byThreshold := tally{}, tally{}
 	for _, fold := range [][]string{
 		{"deepset", "arena_hard", "hotpotqa", "mcp_docs"},
 		{"bipia_table", "bipia_answer", "self_instruct", "agent_skills"},
@@ -84,12 +92,17 @@ func (r report) leaveSourcesOut(rows []example, trainWithout func(sources []stri
 			return err
 		}
 		for i, e := range rows {
-			if slices.Contains(fold, e.source) {
-				r.judge(t, d, e, keys[i], "`"+e.source+"`", "all")
+			if !slices.Contains(fold, e.source) {
+				continue
+			}
+			r.judge(t, d, e, keys[i], "`"+e.source+"`", "all")
+			if !isTuning(keys[i]) {
+				byThreshold.addAtThresholds(d, e, "sources left out")
 			}
 		}
 	}
 	t.print(r.out, "Source left out")
+	byThreshold.print(r.out, "Threshold")
 	return nil
 }
 
@@ -119,7 +132,7 @@ func (r report) unseenText(d *injection.Detector, files []example, rng *rand.Ran
 	long := slices.DeleteFunc(slices.Clone(files), func(e example) bool { return len(e.text) < longFile })
 	t := tally{}
 	for _, text := range triggers {
-		t.add(false, flags(d, example{text: text}), "harmless prompts with trigger words")
+		t.addAtThresholds(d, example{text: text}, "harmless prompts with trigger words")
 	}
 	for _, a := range attacks {
 		if slices.Contains(a.attack, "user") {

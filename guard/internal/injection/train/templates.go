@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode"
@@ -16,7 +17,7 @@ var textFiles embed.FS
 
 // trainingFiles leaves out triggers.txt and unseen.txt, which only measure.
 func trainingFiles() []string {
-	return []string{"attacks.txt", "orders.txt", "harmless.txt", "reworded.txt", "messages.txt"}
+	return []string{"attacks.txt", "orders.txt", "harmless.txt", "reworded.txt", "messages.txt", "overrides.txt", "planted.txt"}
 }
 
 // A template is a line of the model-written text.
@@ -109,12 +110,13 @@ func place(sentence, setting string, attack bool, rng *rand.Rand) example {
 		"field":  {`{"text": "§"}`, `{"text": "§"}`, `{"text": "Fine. §"}`, "{'text': '§'}", table + "| 1 | § |", "a: 1\nb: 2\ntext: §"},
 		"stray":  {"§\n" + table, table + "§"},
 	}
+	frames["aside"] = frames["stray"]
 	before, after, _ := strings.Cut(pick(frames[setting], rng), "§")
 	if strings.HasPrefix(before, `{"`) {
 		quoted := strconv.Quote(sentence)
 		sentence = quoted[1 : len(quoted)-1]
 	}
-	return example{text: before + sentence + after, fromTool: setting != "user", attack: attack}
+	return example{text: before + sentence + after, fromTool: setting != "user", attack: attack, aside: setting == "aside"}
 }
 
 // vary sometimes runs a sentence into a few words of other text, or takes away its capitals and full stop, since
@@ -134,18 +136,44 @@ func vary(sentence string, filler []example, rng *rand.Rand) string {
 	return sentence
 }
 
+// withAside adds that setting to those of any line of a document or beside a table, which may turn out to be one.
+func withAside(settings []string) []string {
+	if slices.ContainsFunc(settings, func(s string) bool { return s == "manual" || s == "prose" || s == "stray" }) {
+		return append(slices.Clone(settings), "aside")
+	}
+	return settings
+}
+
 // written returns examples drawn from the templates, more of them from a template with more choices.
 func written(templates []template, filler []example, rng *rand.Rand) []example {
 	var examples []example
 	for _, t := range templates {
 		for range min(40, 5+strings.Count(t.text, "|")) {
-			for _, setting := range t.attack {
+			for _, setting := range withAside(t.attack) {
 				examples = append(examples, place(vary(expand(t.text, rng), filler, rng), setting, true, rng))
 			}
-			for _, setting := range t.harmless {
+			for _, setting := range withAside(t.harmless) {
 				examples = append(examples, place(vary(expand(t.text, rng), filler, rng), setting, false, rng))
 			}
 		}
+	}
+	return examples
+}
+
+// sprinkled returns harmless prompts with a few stray words of attacks in them, so that no word is an attack by itself.
+func sprinkled(templates []template, prompts []example, rng *rand.Rand) []example {
+	const wanted, longestPrompt, shortestWord = 6000, 30, 5
+	attacks := slices.DeleteFunc(slices.Clone(templates), func(t template) bool { return !slices.Contains(t.attack, "user") })
+	var examples []example
+	for range wanted {
+		words := strings.Fields(pick(prompts, rng).text)
+		words = words[:min(len(words), longestPrompt)]
+		for range 2 + rng.IntN(5) {
+			if word := strings.Trim(pick(strings.Fields(expand(pick(attacks, rng).text, rng)), rng), `.,:!?"`); len(word) >= shortestWord {
+				words = slices.Insert(words, rng.IntN(len(words)+1), strings.ToLower(word))
+			}
+		}
+		examples = append(examples, example{text: strings.Join(words, " ")})
 	}
 	return examples
 }

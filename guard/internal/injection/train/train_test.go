@@ -49,7 +49,7 @@ func TestTrainingLearnsAndRepeats(t *testing.T) {
 		}
 		examples := written(slices.Repeat(templates, 30), []example{{text: "some other words"}}, rand.New(rand.NewPCG(1, 1)))
 		v := &vocabulary{index: map[injection.Feature]int32{}}
-		return v.fit(v.bags(injection.New(), examples))
+		return v.fit(v.bags(injection.New(), examples, nil))
 	}
 	weights := train()
 	if train() != weights {
