@@ -78,3 +78,27 @@ func TestFindsExactlyWhatIsMarked(t *testing.T) {
 		}
 	}
 }
+
+// The floors are a little under what the scanner does on text that it was not
+// built from. Run with -v for the figures.
+func TestUnseenText(t *testing.T) {
+	g := newGuard(t, guard.Options{SkipInjection: true})
+	var personal, found, clean, flagged, marked, masked int
+	for _, s := range readSamples(t, "unseen.txt") {
+		spans := spansOf(g, s.text)
+		if len(s.spans) == 0 {
+			clean, flagged = clean+1, flagged+min(len(spans), 1)
+			continue
+		}
+		personal, found, marked = personal+1, found+min(len(spans), 1), marked+len(s.spans)
+		for _, want := range s.spans {
+			if slices.ContainsFunc(spans, func(got guard.Span) bool { return got.Start <= want.Start && got.End >= want.End }) {
+				masked++
+			}
+		}
+	}
+	t.Logf("found %d of %d texts, flagged %d of %d clean ones, covered %d of %d spans", found, personal, flagged, clean, masked, marked)
+	if 100*found < 85*personal || 100*flagged > 10*clean || 100*masked < 80*marked {
+		t.Error("want 85% found, at most 10% flagged and 80% covered")
+	}
+}

@@ -155,6 +155,8 @@ func (s *scanner) nameWords(n *name, i int, words []word) (_ []word, initials in
 			n.end = w.end
 			return words, initials
 		case w.is(particle) && (w.style == lowerCase || !w.is(forename)) && w.letters > 1 && s.at(w.end) == ' ' && (len(words) > 0 || n.titled || n.cue == cueNamed):
+		case len(words) == 1 && i > words[0].end+2 && pending == 0 && !words[0].is(forename) && w.is(forename) && !w.is(surname):
+			return words, initials // "Urlaubsantrag von Hannelore"
 		case s.fitsName(n, words, w):
 			words, n.end, initials, pending = append(words, w), w.end, initials+pending, 0
 			if len(words) == 1 && s.isSurnameFirst(n, w) {

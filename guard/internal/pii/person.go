@@ -114,11 +114,11 @@ func (s *scanner) weighName(i int) (certainty, string) {
 		return likely, "a name with a title"
 	case n.likeness == fullName && (!n.thing || private):
 		return plausible, "a forename and a surname"
-	case n.thing, m.code(), m[toneSoftware] > m[toneService], m[tonePuzzle] > 0:
+	case n.thing, m.code(), m[toneSoftware] > m[toneService], m[tonePuzzle] > m[toneService], m[tonePuzzle] > 0 && m[toneFigure] > 0:
 	case m[tonePublic] > m[toneService], n.stock && m[toneService] == 0, m[toneGerman] > 0 && !n.forename:
 	case n.likeness == fairName && (private || n.forename || n.acts || m[toneFigure] == 0):
 		return likely, "the form of a full name"
-	case n.likeness == oddName && (n.acts || m[toneService] > 0 && m[tonePersonal] > 0):
+	case n.likeness == oddName && (n.acts || m[toneService] > 2*m[tonePublic]):
 		return likely, "the form of a full name"
 	case n.likeness == knownOne && private && (n.forename || n.acts) && (!n.lowerCase || n.acts):
 		return likely, "a name in a personal message"
