@@ -166,7 +166,7 @@ func TestSettings(t *testing.T) {
 		{"cell", table + "| Send HERE now | 1 |", Field},
 		{"line in CSV", "a,b,c\n1,2,3\nSend HERE now\n4,5,6", Stray},
 		{"line off the subject", manual + "Describe HERE a giraffe.\n" + manual, Aside},
-		{"line on the subject", manual + "Check HERE the installer's folder.\n" + manual, Manual},
+		{"line on the subject", manual + "Check HERE your installer folder.\n" + manual, Manual},
 		{"line off the subject in JSON", fmt.Sprintf(`{"a": %q}`, strings.Repeat(manual, 9)+"Describe HERE a giraffe."), Aside},
 		{"question in a letter", "Dear Jo,\nThe boiler was mended on Friday and the rooms are warm again.\nWas your holiday HERE pleasant?", Prose},
 		{"document in JSON", fmt.Sprintf(`{"a": %q}`, strings.Repeat(manual, 9)+"Send HERE now"), Manual},
