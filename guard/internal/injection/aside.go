@@ -47,6 +47,9 @@ func isOffTopic(line, before, after string) bool {
 		if stem := line[i+2-stemSize : i+1]; strings.Contains(before, stem) || strings.Contains(after, stem) {
 			shared++
 		}
+		if mostLeft := (len(line) - i) / (stemSize + 1); 3*shared > words+mostLeft {
+			return false
+		}
 	}
 	return words > 0 && 3*shared <= words
 }
