@@ -105,8 +105,8 @@ func describeEntries(p page, entries []listedEntry) {
 
 func (a *app) updatePricesCommand() *cobra.Command {
 	return &cobra.Command{
-		Use:     "update FILE|URL",
-		Short:   "Take newer prices, or another gateway's rankings as starting qualities",
+		Use:   "update FILE|URL",
+		Short: "Take newer prices, or another gateway's rankings as starting qualities",
 		Long: `Take newer prices, in the genai-prices or LiteLLM format, or take what another
 gateway's /v1/rankings says as starting qualities. What the configuration states stays as it is.`,
 		Args:    cobra.ExactArgs(1),
