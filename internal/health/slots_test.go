@@ -38,8 +38,10 @@ func TestThoseWithNowhereElseToGoComeFirst(t *testing.T) {
 func TestTheLimitChangesUnderCalls(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var slots health.Slots
-		if !slots.TryAcquire() || !slots.TryAcquire() {
-			t.Fatal("there is a limit before one is set")
+		for range 2 {
+			if !slots.TryAcquire() {
+				t.Fatal("there is a limit before one is set")
+			}
 		}
 		slots.SetLimit(1)
 		if slots.Release(); slots.TryAcquire() {

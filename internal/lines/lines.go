@@ -18,7 +18,8 @@ func Read(name string, file io.Reader, visit func(number int, line []byte) error
 	reader := bufio.NewReaderSize(transform.NewReader(file, unicode.BOMOverride(transform.Nop)), 64<<10)
 	for number := 1; ; number++ {
 		line, err := reader.ReadBytes('\n')
-		if err != nil && !errors.Is(err, io.EOF) {
+		last := errors.Is(err, io.EOF)
+		if err != nil && !last {
 			return fmt.Errorf("read %s: %w", name, err)
 		}
 		if line = bytes.TrimSpace(line); len(line) > 0 {
@@ -26,7 +27,7 @@ func Read(name string, file io.Reader, visit func(number int, line []byte) error
 				return fmt.Errorf("%s:%d: %w", name, number, err)
 			}
 		}
-		if err != nil {
+		if last {
 			return nil
 		}
 	}
