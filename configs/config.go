@@ -36,6 +36,10 @@ type Config struct {
 	// Known is the built-in list of models, with the prices stored since.
 	Known *catalogue.List
 
+	Corpora []Corpus
+	// SearchAPIs holds the outside searches, by entry id.
+	SearchAPIs map[string]SearchAPI
+
 	// Default applies to every request whose key has no policy in Keys.
 	Default Policy
 	Keys    map[string]Policy

@@ -20,6 +20,7 @@ type fileSpec struct {
 	Dashboard dashboardSpec  `yaml:"dashboard"`
 	Providers []providerSpec `yaml:"providers"`
 	Catalogue []entrySpec    `yaml:"catalogue"`
+	Corpora   []corpusSpec   `yaml:"corpora"`
 	Routing   routingSpec    `yaml:"routing"`
 	Rules     []ruleSpec     `yaml:"rules"`
 	Guard     guardSpec      `yaml:"guard"`
@@ -74,6 +75,8 @@ type entrySpec struct {
 	MaxConcurrency count      `yaml:"max_concurrency"`
 	Fallbacks      []string   `yaml:"fallbacks"`
 	InputSchema    yaml.Node  `yaml:"input_schema"`
+
+	HTTP *searchAPISpec `yaml:"http"`
 }
 
 type priceSpec struct {
