@@ -120,6 +120,7 @@ func TestEveryMethodFindsAndFilters(t *testing.T) {
 		f.want(method, Query{Text: text, Since: "2025-01-10", Path: "ops/"}, "ops/runbook.md")
 		f.want(method, Query{Text: text, Until: "2020-06-01", Top: 1}, "ops/old.txt")
 		f.want(method, Query{Text: text, Path: "ops/old.txt"}, "ops/old.txt")
+		f.want(method, Query{Text: text, Among: []string{"ops/old.txt", "zh.txt"}}, "ops/old.txt")
 		f.want(method, Query{Text: "数据库怎么备份"}, "zh.txt")
 		f.want(method, Query{Text: "zebras and giraffes"})
 

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"database/sql"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -93,10 +94,17 @@ func (c *Corpus) bm25(ctx context.Context, q *Query, phrases []string) ([]scored
 		quoted[i] = phrase(p)
 	}
 	filter, args := "", []any{sql.Named("match", strings.Join(quoted, " OR ")), sql.Named("depth", q.depth())}
-	if q.Since != "" || q.Until != "" || q.under() != "" {
-		filter = `AND EXISTS (SELECT 1 FROM sections s JOIN files f ON f.id = s.file WHERE s.id = words.rowid
-			AND day >= :since AND (:until = '' OR day <= :until) AND (:under = '' OR instr(path || '/', :under || '/') = 1))`
-		args = append(args, sql.Named("since", string(q.Since)), sql.Named("until", string(q.Until)), sql.Named("under", q.under()))
+	if q.filters() {
+		among, err := json.Marshal(q.Among)
+		if err != nil {
+			return nil, err
+		}
+		// The plus keeps SQLite from running the match anew for each section that passes.
+		filter = `AND +rowid IN (SELECT s.id FROM files f JOIN sections s ON s.file = f.id
+			WHERE day >= :since AND (:until = '' OR day <= :until) AND (:under = '' OR instr(path || '/', :under || '/') = 1)
+			AND (:among = 'null' OR path IN (SELECT value FROM json_each(:among))))`
+		args = append(args, sql.Named("since", string(q.Since)), sql.Named("until", string(q.Until)),
+			sql.Named("under", q.under()), sql.Named("among", string(among)))
 	}
 	query := fmt.Sprintf(`SELECT id, file, score FROM (
 		SELECT rowid AS id, -bm25(words, %d, 1) AS score FROM words WHERE words MATCH :match %s ORDER BY score DESC LIMIT :depth

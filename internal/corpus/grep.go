@@ -31,6 +31,9 @@ func GrepFolder(ctx context.Context, docs *folder.Folder, q Query) (Result, erro
 	if err != nil {
 		return Result{}, err
 	}
+	if q.Among != nil {
+		files = slices.DeleteFunc(files, func(f folder.File) bool { return !slices.Contains(q.Among, f.Path) })
+	}
 	scans := scanAll(ctx, docs, files, patterns)
 	if err := ctx.Err(); err != nil {
 		return Result{}, err
@@ -49,7 +52,7 @@ func GrepFolder(ctx context.Context, docs *folder.Folder, q Query) (Result, erro
 			continue // It has gone since the scan.
 		}
 		hit := Hit{Path: s.file.Path, Score: s.score, Date: document.Date(s.file.Path, text, s.file.Changed)}
-		if !q.admitsDay(hit.Date) {
+		if !q.Admits(hit.Path, hit.Date) {
 			continue
 		}
 		if lines := bestLines(text, patterns, weights); len(lines) > 0 {

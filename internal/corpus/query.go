@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"path"
+	"slices"
 	"strings"
 
 	"osr/internal/corpus/document"
@@ -49,6 +50,8 @@ type Query struct {
 	Since, Until document.Day
 	// Path narrows the search to a file or a folder.
 	Path string
+	// Among, if not nil, narrows it to these documents.
+	Among []string
 	// Excerpts is the most for one document: by default 5 from grep, and 1 section from the others.
 	Excerpts int
 	// Whole returns each document's whole text in place of excerpts.
@@ -63,8 +66,14 @@ type Query struct {
 
 func (q *Query) top() int { return cmp.Or(q.Top, DefaultTop) }
 
-func (q *Query) admitsDay(day document.Day) bool {
-	return day >= q.Since && (q.Until == "" || day <= q.Until)
+func (q *Query) filters() bool {
+	return q.Since != "" || q.Until != "" || q.under() != "" || q.Among != nil
+}
+
+// Admits reports whether a document passes the query's filters. One with no day passes none on dates.
+func (q *Query) Admits(name string, day document.Day) bool {
+	return day >= q.Since && (q.Until == "" || day != "" && day <= q.Until) &&
+		isUnder(name, q.under()) && (q.Among == nil || slices.Contains(q.Among, name))
 }
 
 // under returns Path in the form of a document's, or "" for the whole corpus.

@@ -1,6 +1,7 @@
 package corpus
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -29,12 +30,9 @@ const (
 
 // byMeaning ranks sections by their vectors and, if fused, by their words too.
 func (c *Corpus) byMeaning(ctx context.Context, q *Query, model Model, fused bool) (ranked []scored, notes []string, err error) {
-	s, err := c.spaceFor(ctx, model)
+	s, notes, err := c.spaceFor(ctx, model)
 	if err != nil || len(s.sections) == 0 {
 		return nil, nil, err
-	}
-	if s.missing > 0 {
-		notes = []string{fmt.Sprintf("%d of %d sections have no vectors yet; `osr index` makes them", s.missing, len(s.sections))}
 	}
 	var byWords []scored
 	var wordsErr error
@@ -59,24 +57,26 @@ func (c *Corpus) byMeaning(ctx context.Context, q *Query, model Model, fused boo
 	return ranked, notes, wordsErr
 }
 
-// spaceFor returns the model's vectors, after embedding what has changed if that is little.
-func (c *Corpus) spaceFor(ctx context.Context, model Model) (*space, error) {
+// spaceFor returns the model's vectors, after embedding what has changed if that is little, and notes what they lack.
+func (c *Corpus) spaceFor(ctx context.Context, model Model) (*space, []string, error) {
 	s, err := c.currentSpace(ctx)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
+	why := errors.New("run `osr index`")
 	if missing := s.missingFor(model); missing > 0 && missing <= mostInPassing {
-		if err := c.Embed(ctx, model, nil); err != nil {
-			return nil, err
-		}
+		why = cmp.Or(c.Embed(ctx, model, nil), why)
 		if s, err = c.currentSpace(ctx); err != nil {
-			return nil, err
+			return nil, nil, err
 		}
 	}
-	if 2*s.missingFor(model) > len(s.sections) {
-		return nil, fmt.Errorf("%w with %s; run `osr index`", ErrNoVectors, model.Name)
+	switch missing := s.missingFor(model); {
+	case 2*missing > len(s.sections):
+		return nil, nil, fmt.Errorf("%w with %s; %w", ErrNoVectors, model.Name, why)
+	case missing > 0:
+		return s, []string{fmt.Sprintf("%d of %d sections have no vectors yet; %v", missing, len(s.sections), why)}, nil
 	}
-	return s, nil
+	return s, nil, nil
 }
 
 func (s *space) missingFor(model Model) int {
@@ -101,8 +101,8 @@ func (c *Corpus) Unembedded(ctx context.Context, model Model) (int, error) {
 // nearest compares the query with every section that its filters admit, and returns the best.
 func (s *space) nearest(q *Query, query *probe) []scored {
 	var ranked []scored
-	under, depth, least := q.under(), q.depth(), leastSimilarity
-	filtered := q.Since != "" || q.Until != "" || under != ""
+	var file *placedFile
+	depth, least, admitted, filtered := q.depth(), leastSimilarity, true, q.filters()
 	trim := func() {
 		if sortBest(ranked); len(ranked) > depth {
 			ranked, least = ranked[:depth], ranked[depth].score
@@ -110,7 +110,10 @@ func (s *space) nearest(q *Query, query *probe) []scored {
 	}
 	for i := range s.sections {
 		section := &s.sections[i]
-		if section.packed == nil || filtered && (!q.admitsDay(section.file.day) || !isUnder(section.file.path, under)) {
+		if filtered && section.file != file {
+			file, admitted = section.file, q.Admits(section.file.path, section.file.day)
+		}
+		if section.packed == nil || !admitted {
 			continue
 		}
 		if score := s.similarity(query, section.group); score > least {

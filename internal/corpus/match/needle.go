@@ -60,12 +60,20 @@ func (n *needle) index(text []byte, from int) int {
 			break
 		}
 		from += i
-		if here := text[from:][:len(n.text)]; n.ignoreCase && bytes.EqualFold(here, n.text) || bytes.Equal(here, n.text) {
+		// Most places differ in their first or last letter, which takes no call to see.
+		here, end := text[from:][:len(n.text)], len(n.text)-1
+		if differ(here[0], n.text[0]) || differ(here[end], n.text[end]) {
+			continue
+		}
+		if n.ignoreCase && bytes.EqualFold(here, n.text) || bytes.Equal(here, n.text) {
 			return from
 		}
 	}
 	return len(text)
 }
+
+// differ reports bytes that are not one character in any case.
+func differ(a, b byte) bool { return b < utf8.RuneSelf && (a^b)&^('a'-'A') != 0 }
 
 // A class has 1 for each of its bytes.
 type class [256]byte
