@@ -12,6 +12,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"osr/internal/habit"
 	"osr/ledger"
 	"osr/router/learn"
 )
@@ -23,6 +24,7 @@ type Learner struct {
 	log    *ledger.Ledger
 	state  atomic.Pointer[learn.State]
 	frozen atomic.Bool
+	habits habit.Memory
 
 	mu       sync.Mutex
 	position int64
@@ -44,6 +46,8 @@ type checkpoint struct {
 	Frozen  bool   `json:"frozen"`
 	Gaps    []gap  `json:"gaps"`
 	State   []byte `json:"state"`
+
+	Habits *habit.Memory `json:"habits"`
 }
 
 // Open restores the last checkpoint and learns what the log has gained since.
@@ -64,7 +68,7 @@ func Open(ctx context.Context, log *ledger.Ledger) (*Learner, error) {
 }
 
 func (l *Learner) restore(position int64, data []byte) error {
-	var c checkpoint
+	c := checkpoint{Habits: &l.habits}
 	if err := json.Unmarshal(data, &c); err != nil {
 		return err
 	}
@@ -111,7 +115,7 @@ func (l *Learner) Save(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	data, err := json.Marshal(checkpoint{checkpointVersion, l.Frozen(), l.gaps, state})
+	data, err := json.Marshal(checkpoint{checkpointVersion, l.Frozen(), l.gaps, state, &l.habits})
 	if err == nil {
 		err = l.log.SaveCheckpoint(ctx, l.position, data)
 	}
@@ -122,6 +126,9 @@ func (l *Learner) Save(ctx context.Context) error {
 }
 
 func (l *Learner) apply(ctx context.Context, item *ledger.Outcome) error {
+	if changesHabits(item) {
+		return l.applyHabits(ctx, item)
+	}
 	switch item.Type {
 	case typeCalls, ledger.Grade, typeTrain:
 		if l.Frozen() && item.Type != typeTrain {
@@ -167,6 +174,9 @@ func (l *Learner) replace(item *ledger.Outcome) error {
 		}
 		l.state.Store(state)
 	}
+	if item.Type == typeReset {
+		l.habits.Forget(forgotten.Entry)
+	}
 	covered := func(g gap) bool { return g.Until != 0 && (forgotten.Entry == "" || forgotten.Entry == g.Entry) }
 	l.gaps = append(slices.DeleteFunc(l.gaps, covered), forgotten)
 	return nil
@@ -174,17 +184,11 @@ func (l *Learner) replace(item *ledger.Outcome) error {
 
 // applyGrade learns a grade in place of the one, if any, that the state holds for the same request.
 func (l *Learner) applyGrade(ctx context.Context, item *ledger.Outcome, grade learn.Outcome) error {
-	grades, err := l.log.Grades(ctx, item.RequestID)
+	grades, err := l.gradesHeld(ctx, item, grade.Prior.Entry)
 	if err != nil {
 		return err
 	}
 	for _, earlier := range slices.Backward(grades) {
-		inGap := func(g gap) bool {
-			return earlier.Position > g.After && (g.Until == 0 || earlier.Position < g.Until) && (g.Entry == "" || g.Entry == grade.Prior.Entry)
-		}
-		if earlier.Position >= item.Position || slices.ContainsFunc(l.gaps, inGap) {
-			continue
-		}
 		old, err := decode(&earlier)
 		if err != nil {
 			return err
@@ -196,4 +200,15 @@ func (l *Learner) applyGrade(ctx context.Context, item *ledger.Outcome, grade le
 	}
 	l.State().Learn(grade)
 	return nil
+}
+
+// gradesHeld returns the earlier grades of an item's request that were learned from, oldest first.
+func (l *Learner) gradesHeld(ctx context.Context, item *ledger.Outcome, entry string) ([]ledger.Outcome, error) {
+	grades, err := l.log.Grades(ctx, item.RequestID)
+	return slices.DeleteFunc(grades, func(earlier ledger.Outcome) bool {
+		inGap := func(g gap) bool {
+			return earlier.Position > g.After && (g.Until == 0 || earlier.Position < g.Until) && (g.Entry == "" || g.Entry == entry)
+		}
+		return earlier.Position >= item.Position || slices.ContainsFunc(l.gaps, inGap)
+	}), err
 }
