@@ -51,8 +51,11 @@ type Entry struct {
 
 	Provider string // The id of the provider that serves it.
 	Model    string // The provider's name for it.
-	Region   string // Empty if unknown, which satisfies no rule on regions.
-	OnPrem   bool
+	// APIs are those under which the provider serves a model: "chat", "responses" or
+	// "messages". A request in any other is translated to the first.
+	APIs   []string
+	Region string // Empty if unknown, which satisfies no rule on regions.
+	OnPrem bool
 
 	Price Price
 	// PriceDate is the day a list price was read, as 2006-01-02. It is empty

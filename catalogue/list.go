@@ -13,10 +13,11 @@ var builtinJSON []byte
 
 // A List knows models by name. It never changes, so goroutines may share it.
 type List struct {
-	curated  []curated
-	index    map[string]int      // Into curated, by the nameKey of each name and alias.
-	starters map[string][]string // Model names, by provider.
-	update   *Prices             // What With has added; never nil.
+	curated    []curated
+	embeddings []listing
+	index      map[string]int      // Into curated, by the nameKey of each name and alias.
+	starters   map[string][]string // Model names, by provider.
+	update     *Prices             // What With has added; never nil.
 }
 
 // A curated model is one that osr has estimates for.
@@ -30,21 +31,35 @@ type curated struct {
 // Builtin returns the list that osr ships with.
 func Builtin() *List {
 	var file struct {
-		Date     string              `json:"date"`
-		Starters map[string][]string `json:"starters"`
-		Models   []curated           `json:"models"`
+		Date       string              `json:"date"`
+		Starters   map[string][]string `json:"starters"`
+		Embeddings []listing           `json:"embeddings"`
+		Models     []curated           `json:"models"`
 	}
 	if err := json.Unmarshal(builtinJSON, &file); err != nil {
 		panic("catalogue: models.json: " + err.Error()) // Embedded, so any test finds this.
 	}
-	l := &List{curated: file.Models, starters: file.Starters, index: map[string]int{}, update: &Prices{}}
+	l := &List{curated: file.Models, embeddings: file.Embeddings, starters: file.Starters, index: map[string]int{}, update: &Prices{}}
 	for i := range l.curated {
 		l.curated[i].Date = file.Date
 		for _, key := range l.curated[i].keys() {
 			l.index[key] = i
 		}
 	}
+	for i := range l.embeddings {
+		l.embeddings[i].Date = file.Date
+	}
 	return l
+}
+
+// Embeddings returns the embedding models, named as Models names the others.
+func (l *List) Embeddings() []Entry {
+	entries := make([]Entry, len(l.embeddings))
+	for i, model := range l.embeddings {
+		entries[i] = model.entry()
+		entries[i].Kind = Embedding
+	}
+	return entries
 }
 
 // Models returns the curated models. Provider is the vendor, such as "openai",
@@ -73,6 +88,9 @@ func (l *List) Find(name string) (Entry, bool) {
 			model.reprice(own)
 		}
 		return model.entry(), true
+	}
+	if i := slices.IndexFunc(l.embeddings, func(model listing) bool { return nameKey(model.Name) == key }); i >= 0 {
+		return l.Embeddings()[i], true
 	}
 	if model, ok := l.update.find(key); ok {
 		return model.entry(), true

@@ -44,6 +44,7 @@ func TestBuiltinFileHasNoMisspeltField(t *testing.T) {
 	var file struct {
 		Date, Starters any
 		Models         []curated
+		Embeddings     []listing
 	}
 	decoder := json.NewDecoder(bytes.NewReader(builtinJSON))
 	decoder.DisallowUnknownFields()

@@ -6,6 +6,8 @@ type Usage struct {
 	Input      int `json:"input_tokens"`
 	Cached     int `json:"cached_tokens"`
 	CacheWrite int `json:"cache_write_tokens"`
+	// LongCacheWrite is the part of CacheWrite that Anthropic keeps for an hour, at twice the input's rate.
+	LongCacheWrite int `json:"long_cache_write_tokens,omitempty"`
 	// Output includes reasoning tokens.
 	Output int `json:"output_tokens"`
 }
@@ -37,9 +39,11 @@ func (p *Price) Cost(u Usage) Money {
 	r := p.at(u.Input)
 	cached := min(u.Cached, u.Input)
 	written := min(u.CacheWrite, u.Input-cached)
+	long := min(u.LongCacheWrite, written)
 	microdollars := float64(u.Input-cached-written)*r.Input +
 		float64(cached)*r.orInput(r.CachedInput) +
-		float64(written)*r.orInput(r.CacheWrite) +
+		float64(written-long)*r.orInput(r.CacheWrite) +
+		float64(long)*2*r.Input +
 		float64(u.Output)*r.Output
 	return round(microdollars*1e3 + p.PerCall*float64(dollar))
 }

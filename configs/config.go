@@ -58,6 +58,7 @@ type Config struct {
 	// Retention is how long a request's row is kept; 0 is for ever. Totals are always kept.
 	Retention time.Duration
 	Judge     Judge
+	History   History
 
 	// Warnings are about what is valid but probably not meant.
 	Warnings []Problem
@@ -72,8 +73,12 @@ type Provider struct {
 	Type      string
 	BaseURL   string
 	APIKeyEnv string
-	Region    string
-	OnPrem    bool
+	// APIKeyFile is a file that holds the key in place of a variable, or "".
+	APIKeyFile string
+	// APIs are those that it speaks, as in catalogue.Entry.
+	APIs   []string
+	Region string
+	OnPrem bool
 	// LimitField is the name under which it honours an output limit, or "" for its type's habit.
 	LimitField string
 	Timeouts   Timeouts
@@ -136,6 +141,21 @@ type SecondOpinion struct {
 	// Classifier says that it takes the bare text and answers with a label or a probability.
 	Classifier bool
 }
+
+// History says where the turns of the Responses API are held, so that a client can continue them on any provider.
+type History struct {
+	Place string
+	// Keep is how long a turn is held after its last use.
+	Keep     time.Duration
+	MaxBytes int64
+}
+
+// The places for History.
+const (
+	InMemory   = "memory"
+	InDatabase = "database"
+	Nowhere    = "off"
+)
 
 // A Judge is an entry that grades a sample of answers.
 type Judge struct {

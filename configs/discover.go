@@ -23,8 +23,11 @@ import (
 const NoProviderFix = "set OPENAI_API_KEY, ANTHROPIC_API_KEY, GEMINI_API_KEY, OPENROUTER_API_KEY, OLLAMA_HOST or " +
 	`OPENAI_BASE_URL, write a configuration with "osr init", or try "osr demo"`
 
-// notChat matches the models in a server's list that cannot answer a chat completion.
-var notChat = regexp.MustCompile(`(?i)embed|minilm|\bbge-|rerank|whisper|transcribe|\btts\b|dall-e|image|moderation|realtime`)
+// A server's list says nothing of its models but their names.
+var (
+	embeds   = regexp.MustCompile(`(?i)embed|minilm|\bbge-`)
+	unserved = regexp.MustCompile(`(?i)rerank|whisper|transcribe|\btts\b|dall-e|image|moderation|realtime`)
+)
 
 // discover builds providers and entries from the usual environment variables.
 // It contacts only a server that one of them names, to ask for its models.
@@ -33,6 +36,9 @@ func (r *report) discover(ctx context.Context, listen string, known *catalogue.L
 		providers = append(providers, p)
 		for _, model := range models {
 			e := entrySpec{ID: model, Kind: string(catalogue.Model), Provider: p.ID}
+			if embeds.MatchString(model) {
+				e.Kind = string(catalogue.Embedding)
+			}
 			if slices.ContainsFunc(entries, func(other entrySpec) bool { return other.ID == model }) {
 				e.ID, e.Model = p.ID+"/"+model, model
 			}
@@ -70,6 +76,11 @@ func (r *report) discover(ctx context.Context, listen string, known *catalogue.L
 			var models []string
 			for _, e := range known.Starter(t.vendor) {
 				models = append(models, e.Model)
+			}
+			for _, e := range known.Embeddings() {
+				if e.Provider == t.vendor {
+					models = append(models, e.Model)
+				}
 			}
 			add(providerSpec{ID: t.name}, models)
 		}
@@ -130,12 +141,12 @@ func listModels(ctx context.Context, p providerSpec) ([]string, error) {
 	var models []string
 	for _, model := range list.Data {
 		isPreset := model.ID == "auto" || strings.HasPrefix(model.ID, "auto:")
-		if model.ID != "" && !isPreset && !notChat.MatchString(model.ID) && !slices.Contains(models, model.ID) {
+		if model.ID != "" && !isPreset && !unserved.MatchString(model.ID) && !slices.Contains(models, model.ID) {
 			models = append(models, model.ID)
 		}
 	}
 	if len(models) == 0 {
-		return nil, errors.New("it lists no chat model")
+		return nil, errors.New("it lists no model that osr can call")
 	}
 	return models, nil
 }

@@ -121,11 +121,7 @@ func (r *report) locate(c *Config, spec *entrySpec, e *catalogue.Entry) {
 		if p.Type == "ollama" && isOllamaCloud(e.Model) {
 			e.Region, e.OnPrem = "", false
 		}
-		if p.Type == "anthropic" && e.Capabilities != nil {
-			// Anthropic's compatible endpoint ignores response_format.
-			e.Capabilities = slices.DeleteFunc(slices.Clone(e.Capabilities),
-				func(c catalogue.Capability) bool { return c == catalogue.JSONSchema })
-		}
+		e.APIs = r.entryAPIs(spec, e, &p)
 		if p.Type == "ollama" && spec.ContextWindow == 0 && !isOllamaCloud(e.Model) {
 			// Ollama's default, beyond which it drops older messages without a word.
 			e.ContextWindow, e.MaxOutput = 4096, int(spec.MaxOutput)

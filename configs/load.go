@@ -66,7 +66,11 @@ func Load(ctx context.Context, source Source) (*Config, error) {
 		AuthOptional:   r.choice(spec.place, "auth", cmp.Or(source.Auth, spec.Auth), "required", "optional") == "optional",
 		Hosts:          spec.Hosts,
 		PublicRankings: spec.Dashboard.PublicRankings,
-		Notice:         spec.Dashboard.Notice,
+		History: History{
+			Place: r.choice(spec.Responses.place, "history", spec.Responses.History, InMemory, InDatabase, Nowhere),
+			Keep:  cmp.Or(spec.Responses.Keep, 24*time.Hour), MaxBytes: int64(or(spec.Responses.MaxMiB, 128) * (1 << 20)),
+		},
+		Notice: spec.Dashboard.Notice,
 	}
 	var err error
 	if source.BuiltinPrices {

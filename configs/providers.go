@@ -56,6 +56,13 @@ func (r *report) providers(c *Config, file *fileSpec) {
 			}
 		}
 		r.baseURL(spec.at("base_url"), &p, c.Listen)
+		p.APIs = r.providerAPIs(&spec, &p)
+		if spec.APIKeyFile != "" {
+			p.APIKeyEnv, p.APIKeyFile = "", r.path(spec.APIKeyFile)
+			if spec.APIKeyEnv != "" {
+				r.problem(spec.at("api_key_file"), "keep one of them", "the provider %q has both api_key_env and api_key_file", p.ID)
+			}
+		}
 		isKey := randomPart.MatchString(p.APIKeyEnv) && os.Getenv(p.APIKeyEnv) == ""
 		if isKey || p.APIKeyEnv != "" && !variableName.MatchString(p.APIKeyEnv) {
 			// The value is not repeated, since it may well be the key itself.

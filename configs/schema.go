@@ -26,6 +26,7 @@ type fileSpec struct {
 	Guard     guardSpec      `yaml:"guard"`
 	Keys      []keySpec      `yaml:"keys"`
 	Ledger    ledgerSpec     `yaml:"ledger"`
+	Responses responsesSpec  `yaml:"responses"`
 	Judge     *judgeSpec     `yaml:"judge"`
 	Timeouts  timeoutsSpec   `yaml:"timeouts"`
 	Limits    limitsSpec     `yaml:"limits"`
@@ -49,6 +50,8 @@ type providerSpec struct {
 	Type       string       `yaml:"type"`
 	BaseURL    string       `yaml:"base_url"`
 	APIKeyEnv  string       `yaml:"api_key_env"`
+	APIKeyFile string       `yaml:"api_key_file"`
+	APIs       []string     `yaml:"apis"`
 	Region     string       `yaml:"region"`
 	OnPrem     bool         `yaml:"on_prem"`
 	LimitField string       `yaml:"limit_field"`
@@ -62,6 +65,7 @@ type entrySpec struct {
 	Description    string     `yaml:"description"`
 	Provider       string     `yaml:"provider"`
 	Model          string     `yaml:"model"`
+	APIs           []string   `yaml:"apis"`
 	Region         string     `yaml:"region"`
 	OnPrem         *bool      `yaml:"on_prem"`
 	Price          *priceSpec `yaml:"price"`
@@ -190,6 +194,13 @@ type ledgerSpec struct {
 	Baseline      string `yaml:"baseline"`
 	Capture       bool   `yaml:"capture"`
 	RetentionDays count  `yaml:"retention_days"`
+}
+
+type responsesSpec struct {
+	place
+	History string        `yaml:"history"`
+	Keep    time.Duration `yaml:"keep"`
+	MaxMiB  *amount       `yaml:"max_mib"`
 }
 
 type judgeSpec struct {

@@ -23,7 +23,7 @@ func Starter(ctx context.Context) ([]byte, error) {
 		openai := providerTypes[0]
 		providers = []providerSpec{{ID: openai.name, APIKeyEnv: openai.apiKeyEnv}}
 		for _, e := range known.Starter(openai.vendor) {
-			entries = append(entries, entrySpec{ID: e.Model, Provider: openai.name})
+			entries = append(entries, entrySpec{ID: e.Model, Kind: string(e.Kind), Provider: openai.name})
 		}
 	}
 	starter, err := template.New("").Funcs(template.FuncMap{"quote": strconv.Quote}).Parse(starterTemplate)

@@ -125,9 +125,11 @@ type Finding struct {
 	// Type is a type of personal data, or "INJECTION".
 	Type string `json:"type"`
 	// Message is the index of the message, or -1 for a field outside the messages.
-	Message int    `json:"message"`
-	Field   string `json:"field,omitempty"`
-	Count   int    `json:"count"`
+	Message int `json:"message"`
+	// List is the API's name for its messages, unless that is "messages".
+	List  string `json:"list,omitempty"`
+	Field string `json:"field,omitempty"`
+	Count int    `json:"count"`
 	// Quiet findings triggered nothing.
 	Quiet bool `json:"quiet,omitempty"`
 }
@@ -165,7 +167,7 @@ func (f Finding) Place() string {
 	if f.Message < 0 {
 		return f.Field
 	}
-	return strings.TrimSuffix(fmt.Sprintf("messages[%d].%s", f.Message, f.Field), ".")
+	return strings.TrimSuffix(fmt.Sprintf("%s[%d].%s", cmp.Or(f.List, "messages"), f.Message, f.Field), ".")
 }
 
 func (f Finding) String() string {

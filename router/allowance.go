@@ -141,7 +141,11 @@ func (s *Size) inputBound(e *catalogue.Entry, text int) int {
 	if strings.Contains(e.Model, "gpt-4o-mini") {
 		perImage = 48_200 // It counts an image 33 times over, to charge what gpt-4o does.
 	}
-	return text + s.Images*perImage + templateTokens
+	bound := text + s.Images*perImage + templateTokens
+	if s.LongCache {
+		return 2 * bound
+	}
+	return bound
 }
 
 func leastRoom(e *catalogue.Entry) int {

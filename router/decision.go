@@ -96,7 +96,7 @@ func (c Candidate) MarshalJSON() ([]byte, error) {
 // An Exclusion says why an entry may not serve.
 type Exclusion struct {
 	Entry string `json:"entry"`
-	// Rule is a rule's name or, if Unable, what the entry lacks: a capability or "context_window".
+	// Rule is a rule's name or, if Unable, what the entry lacks: a capability, "context_window" or "api".
 	Rule   string `json:"rule"`
 	Reason string `json:"reason"`
 	Unable bool   `json:"unable,omitempty"`

@@ -25,6 +25,8 @@ type Request struct {
 
 	Needs []catalogue.Capability
 	Size  Size
+	// Lacks says why else an entry cannot serve, even if it is named, or returns "". It may be nil.
+	Lacks func(*catalogue.Entry) string
 
 	// Cached gives, by entry id, the input tokens in that entry's prompt cache.
 	Cached map[string]int
@@ -46,6 +48,8 @@ type Size struct {
 	Images    int
 	// Unbounded names a part of the request whose cost has no known limit.
 	Unbounded string
+	// LongCache says that the input may be written to a cache at up to twice its price.
+	LongCache bool
 
 	MaxOutput int // The client's limit for each answer; 0 if it gave none.
 	Answers   int // How many answers the client asked for; 0 means 1.

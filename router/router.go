@@ -77,7 +77,7 @@ func (r *Router) Route(req *Request, learned *learn.State) *Decision {
 			candidate.Standing.Masked = masked != nil
 			d.Ranked = append(d.Ranked, candidate)
 		}
-		if by := cmp.Or(rule, masked); by != nil && !isUnable {
+		if by := cmp.Or(rule, masked); by != nil && (!isUnable || e.ID == req.Named) {
 			forbidden = append(forbidden, forbiddenCandidate{e, candidate.Score, by, rule != nil && rule.Refuse})
 		}
 	}
@@ -85,7 +85,7 @@ func (r *Router) Route(req *Request, learned *learn.State) *Decision {
 		return cmp.Or(a.Standing.demerit()-b.Standing.demerit(), cmp.Compare(b.Score, a.Score), cmp.Compare(a.Cost, b.Cost))
 	})
 	if req.Named != "" {
-		d.honourName(forbidden)
+		d.honourName(pool, forbidden)
 	} else {
 		d.noteMove(forbidden)
 	}
@@ -152,6 +152,11 @@ func (req *Request) refusingCap(rules []*Rule, e *catalogue.Entry) (*Rule, error
 // unable says what e lacks to serve the request. A named entry is taken as it
 // is: its provider knows better than the catalogue what it can do.
 func (req *Request) unable(e *catalogue.Entry) (Exclusion, bool) {
+	if req.Lacks != nil {
+		if reason := req.Lacks(e); reason != "" {
+			return Exclusion{e.ID, "api", reason, true}, true
+		}
+	}
 	if e.ID == req.Named {
 		return Exclusion{}, false
 	}
@@ -171,7 +176,7 @@ func (req *Request) unable(e *catalogue.Entry) (Exclusion, bool) {
 
 // honourName narrows the ranking to the named entry and the fallbacks that it
 // lists. If a rule forbids that entry, the ranking stands, unless the rule refuses.
-func (d *Decision) honourName(forbidden []forbiddenCandidate) {
+func (d *Decision) honourName(pool pool, forbidden []forbiddenCandidate) {
 	for _, f := range forbidden {
 		if f.entry.ID == d.request.Named {
 			d.MovedBy = f.rule.Name
@@ -189,8 +194,8 @@ func (d *Decision) honourName(forbidden []forbiddenCandidate) {
 		}
 	}
 	take(d.request.Named)
-	if named := d.Entry(); named != nil {
-		for _, id := range named.Fallbacks {
+	if i := slices.IndexFunc(pool.entries, func(e *catalogue.Entry) bool { return e.ID == d.request.Named }); i >= 0 {
+		for _, id := range pool.entries[i].Fallbacks {
 			take(id)
 		}
 	}

@@ -24,6 +24,7 @@ import (
 	"osr/internal/judge"
 	"osr/internal/suggest"
 	"osr/internal/table"
+	"osr/internal/wire"
 	"osr/internal/wire/chat"
 	"osr/ledger"
 	"osr/router"
@@ -204,7 +205,8 @@ func newCall(r *row, entry *catalogue.Entry, request []byte, decision *router.De
 
 // question returns the call that gets the job's answer.
 func (j job) question() (*call, error) {
-	return newCall(j.row, j.candidate.Entry, j.row.request.Encode(chat.Target{Model: j.candidate.Entry.ID}), j.decision)
+	request := chat.API{}.Encode(j.row.request.Body, &wire.Target{Model: j.candidate.Entry.ID, Limit: j.row.request.Size.MaxOutput})
+	return newCall(j.row, j.candidate.Entry, request, j.decision)
 }
 
 // grading returns the call that has the judge grade an answer.

@@ -26,7 +26,7 @@ type row struct {
 	line int
 	// raw is the row as it was given, and routed the same as a request that leaves the choice to osr.
 	raw, routed []byte
-	request     *chat.Request
+	request     *wire.Request
 
 	key    string
 	header http.Header

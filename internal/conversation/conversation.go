@@ -19,13 +19,14 @@ const (
 	leastCached = 1024
 	cacheLife   = 5 * time.Minute
 
-	remembered = 50_000 // Prefixes.
+	remembered = 50_000 // Prefixes, and as many seals.
 )
 
 // A Memory holds the prefixes that were served lately. It is safe for concurrent use.
 type Memory struct {
 	seed     maphash.Seed
 	prefixes *lru.Cache[uint64, served]
+	seals    *lru.Cache[uint64, Source]
 }
 
 // served says who was sent a prefix. It is replaced, never changed.
@@ -41,8 +42,10 @@ type Author struct{ Entry, Provider string }
 
 // NewMemory returns an empty memory.
 func NewMemory() *Memory {
-	prefixes, _ := lru.New[uint64, served](remembered) // It only refuses a size below 1.
-	return &Memory{maphash.MakeSeed(), prefixes}
+	// These only refuse a size below 1.
+	prefixes, _ := lru.New[uint64, served](remembered)
+	seals, _ := lru.New[uint64, Source](remembered)
+	return &Memory{maphash.MakeSeed(), prefixes, seals}
 }
 
 // A History is what is known of the conversation that a request continues.
@@ -82,9 +85,12 @@ func (m *Memory) Recall(now time.Time, key, tools string, messages []learn.Messa
 			inPreamble, h.preamble = false, hash.Sum64()
 			h.warm(now, m.lookup(h.preamble))
 		case message.Role == "assistant":
-			earlier := m.lookup(hash.Sum64())
-			h.warm(now, earlier)
-			if h.Last = earlier.last; h.Last != (Author{}) {
+			// One answer may come back as several messages in a row.
+			if earlier := m.lookup(hash.Sum64()); earlier.last != (Author{}) || messages[i-1].Role != "assistant" {
+				h.warm(now, earlier)
+				h.Last = earlier.last
+			}
+			if h.Last != (Author{}) {
 				if h.Authors == nil {
 					h.Authors = map[int]Author{}
 				}

@@ -1,8 +1,10 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"net/http"
 	"time"
 
 	"osr/catalogue"
@@ -15,12 +17,19 @@ import (
 	"osr/router"
 )
 
+// Where an API demands a limit on the output and the client gave none, it is the
+// model's own, up to longestDefault, or unknownDefault if that is not known.
+const longestDefault, unknownDefault = 32_000, 8192
+
+// mostAdapted is the number of attempts after which a refused setting goes to the client.
+const mostAdapted = 8
+
 // An attempt is one call of one entry.
 type attempt struct {
 	entry     *catalogue.Entry
 	target    *target
 	allowance router.Allowance
-	mask      *guard.Mask
+	encoding  wire.Target
 	began     time.Time
 
 	answer wire.Answer
@@ -41,7 +50,7 @@ type attempt struct {
 // attempt calls one entry and relays its answer. If the entry is at fault, or
 // had to be passed over, the error is a *provider.Failure.
 func (x *exchange) attempt(ctx context.Context, t turn, target *target) error {
-	a := &attempt{entry: t.candidate.Entry, target: target, mask: x.mask(t.candidate), began: time.Now()}
+	a := &attempt{entry: t.candidate.Entry, target: target, began: time.Now()}
 	if ctx.Err() != nil {
 		return hungUp()
 	}
@@ -51,7 +60,10 @@ func (x *exchange) attempt(ctx context.Context, t turn, target *target) error {
 	if wait := target.health.Throttled(a.began); wait > 0 {
 		return &provider.Failure{Cause: passedOver, Detail: "it has asked for a pause", RetryAfter: wait}
 	}
-	var err error
+	err := x.lostOn(a.entry)
+	if err != nil {
+		return &provider.Failure{Cause: passedOver, Detail: err.Error()}
+	}
 	if a.allowance, err = x.decision.Allow(a.entry, x.spent); err != nil {
 		return &provider.Failure{Cause: passedOver, Detail: "under the cost cap, " + err.Error()}
 	}
@@ -59,25 +71,43 @@ func (x *exchange) attempt(ctx context.Context, t turn, target *target) error {
 		return err
 	}
 
-	encoding := target.endpoint.Target(a.allowance.Worst > 0)
-	encoding.Limit, encoding.Mask = a.allowance.Output, a.mask
-	encoding.Foreign = func(message int) bool {
-		author, known := x.history.Authors[message]
-		return known && author.Provider != a.entry.Provider
-	}
 	target.health.Began(a.began, t.repeats > 0)
-	call, err := target.endpoint.Post(ctx, x.request.Encode(encoding))
-	if err == nil {
-		err = x.relay(call, a)
-		call.Close()
-	}
-
+	err = x.post(ctx, a, x.mask(t.candidate))
 	a.latency = time.Since(a.began)
 	if !errors.As(err, &a.failure) {
 		a.defect = x.defects.Find(x.request, &a.answer, a.allowance.Output > 0 || x.request.Size.MaxOutput > 0)
 	}
 	x.settle(a)
 	x.noteHealth(a)
+	return err
+}
+
+// post encodes the request for the attempt's entry, sends it and relays the answer.
+func (x *exchange) post(ctx context.Context, a *attempt, mask *guard.Mask) error {
+	endpoint, api := a.target.endpoint, provider.APIFor(a.entry, x.request.Request)
+	if api == wire.Messages && a.allowance.Output == 0 && x.request.Size.MaxOutput == 0 {
+		a.allowance.Output = min(cmp.Or(a.entry.MaxOutput, unknownDefault), longestDefault)
+	}
+	// A client that named the model, in the model's own API, has to hear of a setting that it does not take.
+	adapts := a.entry.ID != x.query.Named || api != x.request.API
+	a.encoding = endpoint.Target(api, a.allowance.Worst > 0, adapts)
+	a.encoding.Limit, a.encoding.Mask, a.encoding.Foreign = a.allowance.Output, mask, x.foreign(a.entry.Provider)
+	body, err := x.request.Encode(a.encoding)
+	if err != nil {
+		return &provider.Failure{Cause: passedOver, Detail: err.Error()}
+	}
+	var header http.Header
+	if api == x.request.API {
+		header = x.call.Header
+	}
+	call, err := endpoint.Post(ctx, api, body, header)
+	if err == nil {
+		defer call.Close()
+		return x.relay(call, a)
+	}
+	if failure, ok := errors.AsType[*provider.Failure](err); ok && adapts && len(x.tried) < mostAdapted && endpoint.NoteRefusal(failure, body) {
+		failure.Cause, failure.Detail = provider.Unsupported, "it does not take one of the request's settings"
+	}
 	return err
 }
 
@@ -89,12 +119,12 @@ func (x *exchange) settle(a *attempt) {
 		a.usage, a.estimated = *reported, a.failure != nil
 		a.cost = a.entry.Price.Cost(a.usage)
 	case a.failure == nil || a.failure.Billable:
-		a.usage, a.estimated = catalogue.Usage{Input: x.request.Size.Input, Output: tokens.OfBytes(a.answer.OutputBytes)}, true
+		a.usage, a.estimated = catalogue.Usage{Input: x.query.Size.Input, Output: tokens.OfBytes(a.answer.OutputBytes)}, true
 		a.cost = a.entry.Price.Cost(a.usage)
 	}
 	if a.answer.Charged != nil && a.target.endpoint.ReportsCost() {
 		a.cost = *a.answer.Charged
-	} else if a.cost > 0 && !a.entry.PriceKnown() {
+	} else if a.cost > 0 && !a.entry.PriceKnown() || a.answer.Hosted {
 		a.estimated = true
 	}
 
@@ -135,11 +165,11 @@ func (x *exchange) noteHealth(a *attempt) {
 }
 
 // cutByLimit reports whether a limit of osr's ended the answer, which then says nothing about the model.
-func (a *attempt) cutByLimit() bool { return a.allowance.Output > 0 && a.answer.Finish == "length" }
+func (a *attempt) cutByLimit() bool { return a.allowance.Output > 0 && a.answer.Finish == wire.Cut }
 
 func (a *attempt) row() ledger.Attempt {
 	row := ledger.Attempt{
-		Entry: a.entry.ID, Outcome: "ok", Detail: a.defect, Masked: a.mask != nil, Usage: a.usage, Cost: a.cost, Estimated: a.estimated,
+		Entry: a.entry.ID, Outcome: "ok", Detail: a.defect, Masked: a.encoding.Mask != nil, Usage: a.usage, Cost: a.cost, Estimated: a.estimated,
 		LatencyMS: milliseconds(a.latency), FirstTokenMS: milliseconds(a.firstToken), Region: a.entry.Region, OnPrem: a.entry.OnPrem,
 	}
 	if a.failure != nil {

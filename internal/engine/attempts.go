@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"math/rand/v2"
+	"slices"
 	"time"
 
 	"osr/configs"
@@ -63,6 +64,8 @@ func (x *exchange) attemptAll(ctx context.Context) error {
 		case failure.Final() || x.served != nil:
 			// Fallback ends with the first content sent: two models' answers cannot be spliced.
 			return x.finalError(failure)
+		case failure.Cause == provider.Unsupported:
+			queue = slices.Insert(queue, 0, t) // This time without the setting.
 		case failure.Transient() && t.repeats < x.setup.Config.Retries && !target.health.Ailing(time.Now()) && target.health.TakeRepeat():
 			queue = append(queue, turn{candidate: t.candidate, repeats: t.repeats + 1})
 		}

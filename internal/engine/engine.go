@@ -2,7 +2,7 @@
 //
 //	read -> guard -> rules -> score -> for each attempt (encode, reserve, call) -> relay -> record -> learn
 //
-// Chat tells that story; each other file holds one of its steps.
+// Serve tells that story; each other file holds one of its steps.
 package engine
 
 import (
@@ -20,6 +20,7 @@ import (
 	"osr/internal/learning"
 	"osr/internal/provider"
 	"osr/internal/rate"
+	"osr/internal/transcript"
 	"osr/ledger"
 	"osr/router/learn"
 )
@@ -38,6 +39,7 @@ type Engine struct {
 
 	connections   *provider.Pool
 	conversations *conversation.Memory
+	memory        *transcript.Memory
 	learner       *learning.Learner
 	explorer      *learn.Explorer
 	defects       *defect.Checker
@@ -63,6 +65,7 @@ func New(ctx context.Context, config *configs.Config, book *ledger.Ledger, log *
 		ledger: book, log: log, learner: learner,
 		connections:   provider.NewPool(),
 		conversations: conversation.NewMemory(),
+		memory:        transcript.NewMemory(),
 		explorer:      learn.NewExplorer(rand.Uint64()),
 		defects:       defect.NewChecker(),
 		opinions:      newOpinionCache(),
@@ -76,6 +79,7 @@ func New(ctx context.Context, config *configs.Config, book *ledger.Ledger, log *
 	e.every(saveEvery, "saving what has been learned", learner.Save)
 	e.every(ledger.TendEvery, "tending the budgets' holds", book.TendHolds)
 	e.every(time.Second, "adding up and pruning the ledger", e.tendLedger)
+	e.every(saveEvery, "dropping old responses", e.dropTranscripts)
 	return e, nil
 }
 

@@ -12,6 +12,7 @@ import (
 	"osr/guard"
 	"osr/internal/suggest"
 	"osr/internal/wire"
+	"osr/internal/wire/bridge"
 	"osr/internal/wire/chat"
 	"osr/ledger"
 	"osr/router"
@@ -65,11 +66,12 @@ func (s *Setup) Route(q Question, learned *learn.State) (*Explanation, error) {
 			return nil, wire.Invalid("top", "must be a whole number of 1 or more")
 		}
 	}
-	p, err := s.newPlan(request, q.Kind, Call{Header: q.Header, Key: q.Key, Terms: q.Terms})
+	p, err := s.newPlan(bridge.Of(request), q.Kind, Call{Header: q.Header, Key: q.Key, Terms: q.Terms})
 	if err != nil {
 		return nil, err
 	}
 
+	p.thorough = true
 	p.screen()
 	err = p.blocked()
 	if err == nil {

@@ -15,8 +15,8 @@ const mostJudging = 8
 // judgeSample has the judge grade a share of the answers, after the client has its own.
 func (x *exchange) judgeSample() {
 	settings, answer := x.setup.Config.Judge, &x.served.answer
-	// The judge could see neither an image that was asked about, nor one given in answer.
-	unreadable := len(x.request.Media) > 0 || answer.Other
+	// The judge could see no image, asked about or given in answer, and no history that a provider holds.
+	unreadable := len(x.request.Media) > 0 || answer.Other || x.holder.Entry != ""
 	if settings.Entry == "" || unreadable || x.learner.Frozen() || rand.Float64() >= settings.Sample {
 		return
 	}
@@ -36,8 +36,8 @@ func (x *exchange) judgeSample() {
 func (x *exchange) judge(entry string) error {
 	var conversation, answer strings.Builder
 	for i, at := range x.request.Places {
-		if at.Message >= 0 && (at.Field == "content" || at.Field == "tool_calls") {
-			fmt.Fprintf(&conversation, "%s: %s\n", x.request.Texts[i].Role, x.quote(i, x.served.mask))
+		if at.Said {
+			fmt.Fprintf(&conversation, "%s: %s\n", x.request.Texts[i].Role, x.quote(i, x.served.encoding.Mask))
 		}
 	}
 	answer.WriteString(x.served.answer.Text)

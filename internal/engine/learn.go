@@ -7,7 +7,6 @@ import (
 	"slices"
 	"time"
 
-	"osr/internal/conversation"
 	"osr/internal/learning"
 	"osr/internal/wire"
 	"osr/ledger"
@@ -19,7 +18,7 @@ import (
 func (x *exchange) explore() {
 	ranked := x.decision.Ranked
 	// A trial never breaks into a conversation, nor goes to a lesser entry under attack.
-	inConversation := x.history.Last.Entry != "" || x.request.InToolLoop()
+	inConversation := x.history.Last.Entry != "" || x.query.Pinned != "" || x.request.InToolLoop()
 	if x.route != ledger.Routed || inConversation || x.query.Injection || x.learner.Frozen() || x.setup.Config.Explore == 0 {
 		return
 	}
@@ -49,7 +48,7 @@ func (x *exchange) observations() ([]ledger.Outcome, error) {
 		}
 		if a.failure == nil {
 			o.Latency, o.Defective = a.latency, a.defect != ""
-			if a.answer.Usage != nil && a.answer.Finish != "length" {
+			if a.answer.Usage != nil && a.answer.Finish != wire.Cut {
 				o.OutputTokens = a.usage.Output / max(x.request.Size.Answers, 1)
 			}
 		}
@@ -71,18 +70,11 @@ func (x *exchange) learn(answered bool) {
 		x.explorer.Spent(x.receipt.Cost.Dollars(), x.route == ledger.Trial)
 	}
 	if x.served != nil && x.call.parent == nil {
-		x.rates.Charge(x.call.Key, x.served.usage.Input+x.served.usage.Output-x.request.Size.Input)
+		x.rates.Charge(x.call.Key, x.served.usage.Input+x.served.usage.Output-x.query.Size.Input)
 	}
 	if answered && !x.call.Own {
 		x.judgeSample()
 	}
-}
-
-// remember notes who holds the conversation now. It has to come before the
-// answer's end, upon which the client may at once send the next turn.
-func (x *exchange) remember() {
-	a := x.served
-	x.conversations.Remember(time.Now(), x.history, conversation.Author{Entry: a.entry.ID, Provider: a.entry.Provider}, a.usage.Input)
 }
 
 // Request returns a request's row by its id or its completion's. If key is not nil, only that key's are seen.

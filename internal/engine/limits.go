@@ -16,7 +16,7 @@ func (x *exchange) admit() error {
 	if x.call.parent != nil {
 		return nil
 	}
-	wait := x.rates.Admit(x.began, x.call.Key, terms.RequestsPerMinute, terms.TokensPerMinute, x.request.Size.Input)
+	wait := x.rates.Admit(x.began, x.call.Key, terms.RequestsPerMinute, terms.TokensPerMinute, x.query.Size.Input)
 	if wait == 0 {
 		return nil
 	}
@@ -39,7 +39,7 @@ func (x *exchange) reserve(ctx context.Context, a *attempt) error {
 		if a.allowance = x.decision.Bound(a.entry, a.allowance, left-used); a.allowance.Worst == 0 {
 			return nil // A free entry serves even a key that has nothing left.
 		}
-		usage := catalogue.Usage{Input: x.request.Size.Input}
+		usage := catalogue.Usage{Input: x.query.Size.Input}
 		cost := min(a.entry.Price.Cost(usage), a.allowance.Worst)
 		lost.Attempts = append(lost.Attempts, ledger.Attempt{Entry: a.entry.ID, Outcome: "interrupted", Usage: usage, Cost: cost, Estimated: true})
 		lost.Cost, lost.Estimated = lost.Cost+cost, true

@@ -15,7 +15,7 @@ import (
 	"osr/internal/conversation"
 	"osr/internal/suggest"
 	"osr/internal/wire"
-	"osr/internal/wire/chat"
+	"osr/internal/wire/bridge"
 	"osr/ledger"
 	"osr/router"
 	"osr/router/learn"
@@ -25,8 +25,13 @@ import (
 type plan struct {
 	setup   *Setup
 	policy  *policy
-	request *chat.Request
+	request *bridge.Request
 	history *conversation.History
+	// sealedBy gives, by message, who made its seals. holder keeps the conversation that previous_response_id names.
+	sealedBy map[int]conversation.Author
+	holder   conversation.Author
+	// thorough has every entry checked for what a translation would lose. That takes time, so as a rule only the chosen one is.
+	thorough bool
 
 	// query is what the router is asked, and decision what it answered.
 	query    router.Request
@@ -42,7 +47,7 @@ type plan struct {
 }
 
 // newPlan works out what the request's model name and options stand for.
-func (s *Setup) newPlan(request *chat.Request, kind catalogue.Kind, call Call) (*plan, error) {
+func (s *Setup) newPlan(request *bridge.Request, kind catalogue.Kind, call Call) (*plan, error) {
 	p := &plan{setup: s, policy: s.policy(call.Key), request: request, history: &conversation.History{}, baseline: s.Config.Baseline}
 	var keys wire.Options
 	if err := keys.ReadObject("key", gjson.ParseBytes(call.Terms.Options)); err != nil {
@@ -72,9 +77,11 @@ func (s *Setup) newPlan(request *chat.Request, kind catalogue.Kind, call Call) (
 	weights, isRouted := weights.Preset(name)
 	switch entry := s.entries[name]; {
 	case !isRouted && (entry == nil || entry.Kind != kind):
-		err := wire.Errorf(http.StatusNotFound, "model_not_found", "the model %.100q is not in the catalogue; %s", name, suggest.Fix(name, s.Models()))
+		err := wire.Errorf(http.StatusNotFound, "model_not_found", "the model %.100q is not in the catalogue; %s", name, suggest.Fix(name, s.names(kind)))
 		err.Param = "model"
 		return nil, err
+	case isRouted && kind == catalogue.Embedding && s.checkOneEmbedding() != nil:
+		return nil, s.checkOneEmbedding()
 	case call.Own:
 		p.route, p.query.Named = ledger.Own, name
 	case p.policy.Observe && (observed != "" || !isRouted):
@@ -97,13 +104,17 @@ func (p *plan) decide(learned *learn.State) error {
 	p.query.Features = learn.Read(p.request.Messages, p.request.Tools != "")
 	p.query.Cached = p.history.Cached
 	if p.request.InToolLoop() {
-		p.query.Pinned = p.history.Last.Entry
+		p.query.Pinned = cmp.Or(p.query.Pinned, p.history.Last.Entry)
 	}
+	p.query.Lacks = p.lacks
 	p.query.Ailing = func(e *catalogue.Entry) bool {
 		t := p.setup.targets[e.ID]
 		return t != nil && t.health.Ailing(now)
 	}
-	p.decision = p.setup.router.Route(&p.query, learned)
+	if p.decision = p.setup.router.Route(&p.query, learned); !p.thorough && p.lostOn(p.decision.Entry()) != nil {
+		p.thorough = true
+		p.decision = p.setup.router.Route(&p.query, learned)
+	}
 
 	switch moved := p.query.Named != "" && p.decision.MovedBy != ""; {
 	case moved && p.route == ledger.Own:
@@ -139,6 +150,8 @@ func (p *plan) noEntry() error {
 	}
 	why := strings.Join(reasons[:min(len(reasons), mostListed)], "; ")
 	switch {
+	case p.query.Named != "" && p.decision.MovedBy == "":
+		return wire.Errorf(http.StatusBadRequest, "unsupported_request", `%s; name another model, or "auto"`, reasons[0])
 	case p.query.Named != "" && len(p.decision.Excluded) < p.setup.count(p.query.Kind):
 		return wire.Errorf(http.StatusForbidden, "rule_violation",
 			`the rule %q forbids %q for this request (%s); name another model, or "auto"`, p.decision.MovedBy, p.query.Named, why)
@@ -147,8 +160,8 @@ func (p *plan) noEntry() error {
 	case len(reasons) == 0:
 		return wire.Errorf(http.StatusServiceUnavailable, "no_entry_available", "the catalogue has no entry of kind %s; add one", p.query.Kind)
 	case tooLong:
-		return &wire.Error{Status: http.StatusBadRequest, Code: "context_length_exceeded", Param: "messages",
-			Message: fmt.Sprintf("messages are too long for every entry (%s); shorten them or lower the output limit", why)}
+		return &wire.Error{Status: http.StatusBadRequest, Code: "context_length_exceeded", Param: p.request.List,
+			Message: fmt.Sprintf("the prompt is too long for every entry (%s); shorten it or lower the output limit", why)}
 	}
 	return wire.Errorf(http.StatusBadRequest, "unsupported_request", "no entry can serve this request (%s)", why)
 }

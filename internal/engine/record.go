@@ -20,7 +20,7 @@ const (
 func (x *exchange) record(ending error) error {
 	row := x.row(ending)
 	if x.setup.Config.Capture && ending == nil && !x.call.Own {
-		row.Messages = x.request.RawMessages(x.maskAll()) // The ledger never holds a value that the guard found.
+		row.Messages = x.request.ChatMessages(x.maskAll()) // The ledger never holds a value that the guard found.
 	}
 
 	outcomes, err := x.observations()

@@ -7,7 +7,7 @@ import (
 
 	"osr/internal/provider"
 	"osr/internal/sse"
-	"osr/internal/wire/chat"
+	"osr/internal/wire"
 	"osr/ledger"
 )
 
@@ -23,7 +23,7 @@ func (x *exchange) relay(call *provider.Call, a *attempt) error {
 	if err != nil {
 		return err
 	}
-	a.answer, a.body, err = chat.ReadAnswer(body, a.mask)
+	a.answer, a.body, err = x.request.ReadAnswer(&a.encoding, body)
 	if err == nil && x.request.Stream {
 		err = errors.New("the provider did not stream its answer")
 	}
@@ -35,7 +35,7 @@ func (x *exchange) relay(call *provider.Call, a *attempt) error {
 }
 
 func (x *exchange) relayStream(call *provider.Call, a *attempt) error {
-	stream := x.request.NewStream(a.mask)
+	stream := x.request.NewStream(&a.encoding)
 	defer func() { a.answer = stream.Answer() }()
 	err := x.forward(call, stream, a)
 	switch {
@@ -56,21 +56,23 @@ func (x *exchange) relayStream(call *provider.Call, a *attempt) error {
 
 // forward passes events on until the provider's last. It holds back the
 // preamble, so that an error before any content can still fall back.
-func (x *exchange) forward(call *provider.Call, stream *chat.Stream, a *attempt) error {
-	var held []sse.Event
+func (x *exchange) forward(call *provider.Call, stream wire.Stream, a *attempt) error {
+	var events []sse.Event
 	for size := 0; !stream.Ended(); {
 		event, err := call.Next()
 		if err != nil {
 			return err
 		}
-		event, forClient, err := stream.Next(event)
-		switch {
+		// A keep-alive does as much for the client's connection, but is no progress.
+		isProgress := !event.IsKeepAlive()
+		if !isProgress && !stream.Begun() {
+			continue
+		}
+		switch events, err = stream.Next(event, events); {
 		case err != nil:
 			return a.misread(err, stream.Begun())
-		case !forClient, event.Comment && !stream.Begun():
-			continue
 		case !stream.Begun():
-			if held, size = append(held, event), size+len(event.Data); size > longestPreamble {
+			if size += len(event.Data); size > longestPreamble+2*len(x.request.Body) { // A response repeats its request, twice.
 				return a.misread(errors.New("the stream has no content"), false)
 			}
 			continue
@@ -80,14 +82,13 @@ func (x *exchange) forward(call *provider.Call, stream *chat.Stream, a *attempt)
 			x.call.Stream.Begin(&x.receipt)
 		}
 
-		// A comment keeps the client's connection alive, but is no progress.
-		if !event.Comment {
+		if isProgress {
 			call.Pause()
 		}
-		if err := x.call.Stream.Send(append(held, event)...); err != nil {
+		if err := x.call.Stream.Send(events...); err != nil {
 			return &provider.Failure{Cause: provider.Abandoned, Detail: "the client hung up", Billable: true}
 		}
-		if held = held[:0]; !event.Comment {
+		if events = events[:0]; isProgress {
 			call.Progress()
 		}
 	}
@@ -105,7 +106,7 @@ func (x *exchange) commit(a *attempt) {
 
 // misread says what it means that an answer under status 200 was not one.
 func (a *attempt) misread(err error, hadContent bool) *provider.Failure {
-	var reported *chat.ReportedError
+	var reported *wire.ReportedError
 	if !errors.As(err, &reported) {
 		return &provider.Failure{Cause: provider.Garbled, Detail: err.Error(), Billable: true}
 	}

@@ -28,7 +28,23 @@ type findings struct {
 	attacks []guard.Injection
 	// inherited holds the findings of the request on whose behalf osr makes this one.
 	inherited *router.Request
-	mask      *guard.Mask
+	// carried holds those of earlier requests, for what the guard cannot read of
+	// them in this one. unmaskable says that the provider would read their values.
+	carried    []ledger.Finding
+	unmaskable bool
+	mask       *guard.Mask
+}
+
+// carry takes on the findings of an earlier request, to which a field refers.
+func (f *findings) carry(types []string, injection bool, message int, field string) {
+	if injection {
+		types = append(slices.Clip(types), injectionType)
+	}
+	for _, kind := range types {
+		if !slices.ContainsFunc(f.carried, func(c ledger.Finding) bool { return c.Type == kind }) {
+			f.carried = append(f.carried, ledger.Finding{Type: kind, Message: message, Field: field})
+		}
+	}
 }
 
 // screen runs the guard over all the text that would leave, and tells the router what it found.
@@ -40,7 +56,12 @@ func (p *plan) screen() {
 			q.PII = append(q.PII, string(span.Type))
 		}
 	}
-	q.Maskable = f.inherited == nil && !p.mediaCounts()
+	for _, c := range f.carried {
+		if c.Type != injectionType && !slices.Contains(q.PII, c.Type) {
+			q.PII = append(q.PII, c.Type)
+		}
+	}
+	q.Maskable = f.inherited == nil && !f.unmaskable && !p.mediaCounts()
 	if p.mediaCounts() {
 		q.PII = append(q.PII, string(configs.MediaType))
 	}
@@ -55,7 +76,7 @@ func (p *plan) screen() {
 func (p *plan) countAttacks(counts func(guard.Injection) bool) {
 	f := &p.findings
 	f.attacks = slices.DeleteFunc(slices.Clone(f.report.Injections), func(i guard.Injection) bool { return !counts(i) })
-	p.query.Injection = len(f.attacks) > 0
+	p.query.Injection = len(f.attacks) > 0 || slices.ContainsFunc(f.carried, func(c ledger.Finding) bool { return c.Type == injectionType })
 }
 
 func (p *plan) mediaCounts() bool {
@@ -110,13 +131,14 @@ func (p *plan) blocked() error {
 // listFindings counts the findings by type and place.
 func (p *plan) listFindings() []ledger.Finding {
 	var list []ledger.Finding
+	name := strings.TrimPrefix(p.request.List, "messages")
 	add := func(kind string, at wire.Place, quiet bool) {
 		sameKind := func(f ledger.Finding) bool { return f.Type == kind && f.Quiet == quiet }
 		samePlace := func(f ledger.Finding) bool { return sameKind(f) && f.Message == at.Message && f.Field == at.Field }
 		if i := slices.IndexFunc(list, samePlace); i >= 0 {
 			list[i].Count++
 		} else if len(list) < mostFindings || !slices.ContainsFunc(list, sameKind) {
-			list = append(list, ledger.Finding{Type: kind, Message: at.Message, Field: at.Field, Count: 1, Quiet: quiet})
+			list = append(list, ledger.Finding{Type: kind, List: name, Message: at.Message, Field: at.Field, Count: 1, Quiet: quiet})
 		}
 	}
 	for _, span := range p.findings.report.Spans {
@@ -128,6 +150,11 @@ func (p *plan) listFindings() []ledger.Finding {
 	if p.mediaCounts() {
 		for _, at := range p.request.Media {
 			add(string(configs.MediaType), at, false)
+		}
+	}
+	for _, c := range p.findings.carried {
+		if !slices.ContainsFunc(list, func(f ledger.Finding) bool { return f.Type == c.Type && !f.Quiet }) {
+			add(c.Type, wire.Place{Message: c.Message, Field: c.Field}, false)
 		}
 	}
 	return list

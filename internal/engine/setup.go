@@ -101,16 +101,19 @@ func (s *Setup) connect(pool *provider.Pool, previous *Setup) error {
 	return nil
 }
 
-// Models lists the names that a client may give as its model.
-func (s *Setup) Models() []string {
-	names := router.Presets()
-	for _, alias := range s.Config.Aliases {
-		if s.entries[alias.Name] == nil {
-			names = append(names, alias.Name)
+// names lists what a request for a kind of entry may give as its model.
+func (s *Setup) names(kind catalogue.Kind) []string {
+	var names []string
+	if kind == catalogue.Model {
+		names = router.Presets()
+		for _, alias := range s.Config.Aliases {
+			if s.entries[alias.Name] == nil {
+				names = append(names, alias.Name)
+			}
 		}
 	}
 	for _, entry := range s.Config.Entries {
-		if entry.Kind == catalogue.Model {
+		if entry.Kind == kind {
 			names = append(names, entry.ID)
 		}
 	}
@@ -118,4 +121,7 @@ func (s *Setup) Models() []string {
 }
 
 // Models lists the names that a client may give as its model.
-func (e *Engine) Models() []string { return e.current.Load().Models() }
+func (e *Engine) Models() []string {
+	s := e.current.Load()
+	return append(s.names(catalogue.Model), s.names(catalogue.Embedding)...)
+}

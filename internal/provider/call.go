@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"osr/internal/sse"
+	"osr/internal/wire"
 )
 
 const (
@@ -38,10 +39,12 @@ type Call struct {
 	flowing bool
 }
 
-// Post sends a body and waits for the response's header. The caller must Close the call.
-func (e *Endpoint) Post(ctx context.Context, body []byte) (*Call, error) {
-	if e.provider.APIKeyEnv != "" && e.key == "" {
-		return nil, &Failure{Cause: Account, Detail: e.provider.APIKeyEnv + " is not set"}
+// Post sends a body to an API and waits for the response's header. client is the header
+// of a client of the same API, or nil. The caller must Close the call.
+func (e *Endpoint) Post(ctx context.Context, api wire.API, body []byte, client http.Header) (*Call, error) {
+	header, err := e.header(api, client)
+	if err != nil {
+		return nil, err
 	}
 	c := &Call{endpoint: e}
 	c.ctx, c.cancel = context.WithCancelCause(ctx)
@@ -50,15 +53,9 @@ func (e *Endpoint) Post(ctx context.Context, body []byte) (*Call, error) {
 		c.connected.Store(true)
 		c.watchdog.Reset(e.provider.Timeouts.FirstToken)
 	}}
-	request, err := http.NewRequestWithContext(httptrace.WithClientTrace(c.ctx, trace), http.MethodPost, e.url, bytes.NewReader(body))
+	request, err := http.NewRequestWithContext(httptrace.WithClientTrace(c.ctx, trace), http.MethodPost, e.urls[api], bytes.NewReader(body))
 	if err == nil {
-		// None of the client's headers is passed on: the guard has not read them.
-		request.Header = http.Header{"Content-Type": {"application/json"}, "User-Agent": {"osr"}}
-		if e.dialect.keyHeader != "" {
-			request.Header.Set(e.dialect.keyHeader, e.key)
-		} else if e.key != "" {
-			request.Header.Set("Authorization", "Bearer "+e.key)
-		}
+		request.Header = header
 		c.response, err = e.transport.RoundTrip(request) //nolint:bodyclose // Close does.
 	}
 	if err != nil {

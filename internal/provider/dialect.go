@@ -1,39 +1,77 @@
 package provider
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 
 	"osr/catalogue"
+	"osr/internal/wire"
 )
 
-// A dialect is how a type of provider differs from OpenAI's API.
+// A dialect is how a type of provider differs from OpenAI.
 type dialect struct {
 	// keyHeader carries the bare key; by default it goes as a bearer token.
 	keyHeader string
-	// limitField is the only name under which it honours an output limit.
+	// root is where its API lies, for a base_url that names only the server.
+	root string
+	// limitField is the only name under which it honours the output limit of a chat completion.
 	limitField string
-	// only lists the top-level fields that it takes, where it refuses unknown ones.
+	// only lists the top-level fields of a chat completion that it takes, where it refuses unknown ones.
 	only []string
 	// never lists the fields that it must not get.
 	never []string
+	// signsCalls says that it refuses tool calls without a signature.
+	signsCalls bool
 	// reportsCost says that its usage holds what it charged.
 	reportsCost bool
 }
 
+// Given a list of models to fall back to, a provider could answer with one that no rule has seen.
 var dialects = map[string]dialect{
-	"azure":  {keyHeader: "api-key", limitField: "max_completion_tokens"},
-	"ollama": {limitField: "max_tokens"},
-	"gemini": {only: []string{
+	"anthropic": {keyHeader: "x-api-key", root: "/v1", never: []string{"fallbacks"}},
+	"azure":     {keyHeader: "api-key", root: "/openai/v1", limitField: "max_completion_tokens"},
+	"ollama":    {root: "/v1", limitField: "max_tokens"},
+	"gemini": {signsCalls: true, only: []string{
 		"messages", "stream", "stream_options", "n", "stop", "temperature", "top_p", "presence_penalty", "response_format",
 		"tools", "tool_choice", "parallel_tool_calls", "reasoning_effort", "modalities", "audio", "service_tier", "user", "extra_body",
 	}},
-	// With a list of models, OpenRouter would fall back to some that no rule has seen.
 	"openrouter": {never: []string{"models"}, reportsCost: true},
 }
 
-func (d *dialect) accepts(field string) bool {
-	return (d.only == nil || slices.Contains(d.only, field)) && !slices.Contains(d.never, field)
+var paths = map[wire.API]string{
+	wire.Chat: "chat/completions", wire.Responses: "responses", wire.Messages: "messages", wire.Embeddings: "embeddings",
+}
+
+func (d *dialect) accepts(api wire.API, field string) bool {
+	return (d.only == nil || api != wire.Chat || slices.Contains(d.only, field)) && !slices.Contains(d.never, field)
+}
+
+// rooted completes the path of a base_url with as much of the root as it lacks.
+func (d *dialect) rooted(path string) string {
+	path = strings.TrimRight(path, "/")
+	if first, _, _ := strings.Cut(strings.TrimPrefix(d.root, "/"), "/"); d.root == "" || strings.Contains(path, "/"+first+"/") {
+		return path
+	}
+	return strings.TrimSuffix(strings.TrimSuffix(path, d.root), "/openai") + d.root
+}
+
+// toolsNeedResponses matches OpenAI's models that, in a chat completion, take tools only if they need not reason.
+var toolsNeedResponses = regexp.MustCompile(`^gpt-(5\.[6-9]|[6-9])`)
+
+// APIFor returns the API in which an entry is sent a request: the client's own if it can be, or else its first.
+func APIFor(e *catalogue.Entry, r *wire.Request) wire.API {
+	switch {
+	case e.Kind == catalogue.Embedding:
+		return wire.Embeddings
+	case len(e.APIs) == 0:
+		return r.API
+	case r.Tools != "" && slices.Contains(e.APIs, string(wire.Responses)) && toolsNeedResponses.MatchString(e.Model):
+		return wire.Responses
+	case slices.Contains(e.APIs, string(r.API)):
+		return r.API
+	}
+	return wire.API(e.APIs[0])
 }
 
 // refusesMaxTokens reports whether e is one of OpenAI's reasoning models, wherever it is served.

@@ -36,6 +36,8 @@ const (
 	TooLong Cause = "too_long"
 	// Rejected is a request that no other entry would take either, or that a provider's safety filter refused.
 	Rejected Cause = "rejected"
+	// Unsupported is a setting that the model does not take, and that osr may leave out.
+	Unsupported Cause = "unsupported_setting"
 	// Abandoned is a call whose client hung up.
 	Abandoned Cause = "hung_up"
 )
@@ -68,7 +70,9 @@ func (f *Failure) Transient() bool {
 }
 
 // EntrysFault reports whether the failure says that the entry is unwell, and not that the request was.
-func (f *Failure) EntrysFault() bool { return !f.Final() && f.Cause != TooLong }
+func (f *Failure) EntrysFault() bool {
+	return !f.Final() && f.Cause != TooLong && f.Cause != Unsupported
+}
 
 // Providers agree on few codes, so some errors are known only by their words.
 var (
@@ -82,8 +86,8 @@ var (
 // Classify says what an error from the provider means. For an error that came
 // under status 200, or within a stream, pass a status of 0.
 func (e *Endpoint) Classify(status int, header http.Header, body []byte) *Failure {
-	if len(e.key) >= 8 {
-		body = bytes.ReplaceAll(body, []byte(e.key), []byte("[key]"))
+	if key := e.key(); len(key) >= 8 {
+		body = bytes.ReplaceAll(body, []byte(key), []byte("[key]"))
 	}
 	root := gjson.ParseBytes(body)
 	if root.IsArray() {
@@ -135,16 +139,19 @@ func statusWithin(root gjson.Result) int {
 		return int(code.Int())
 	case strings.Contains(kind+code.Str, "rate_limit"):
 		return http.StatusTooManyRequests
-	case kind == "invalid_request_error", strings.HasPrefix(code.Str, "content_"):
+	case kind == "invalid_request_error", strings.HasPrefix(code.Str, "content_"), strings.HasPrefix(code.Str, "invalid_"):
 		return http.StatusBadRequest
 	}
 	return http.StatusBadGateway
 }
 
-// reply passes on an error that has OpenAI's shape, and gives that shape to any other.
+// reply keeps the body of an error that has OpenAI's or Anthropic's shape, and the message of any.
 func reply(status int, root gjson.Result) *wire.Error {
 	message := cmp.Or(root.Get("error.message").Str, root.Get("error").Str, root.Get("message").Str, root.Get("detail").String())
 	err := &wire.Error{Status: status, Code: "provider_error", Message: cmp.Or(message, fmt.Sprintf("the provider answered with status %d", status))}
+	if code := root.Get("error.code").Str; code != "" {
+		err.Code = code
+	}
 	if root.Get("error.message").Str != "" && gjson.Valid(root.Raw) {
 		err.Body = []byte(root.Raw)
 	}

@@ -1,4 +1,4 @@
-// Package provider calls OpenAI-compatible servers: it knows their dialects,
+// Package provider calls the servers of models: it knows their dialects,
 // holds a call to its deadlines, and says what a failure means.
 package provider
 
@@ -12,9 +12,11 @@ import (
 	"strings"
 	"time"
 
+	lru "github.com/hashicorp/golang-lru/v2"
+
 	"osr/catalogue"
 	"osr/configs"
-	"osr/internal/wire/chat"
+	"osr/internal/wire"
 )
 
 // A Pool holds connections to providers. It outlives reloads.
@@ -47,9 +49,11 @@ type Endpoint struct {
 	entry    *catalogue.Entry
 	provider configs.Provider
 	dialect  dialect
-	url      string
-	key      string
+	urls     map[wire.API]string
+	envKey   string
 	maxBody  int64
+	// refused holds the settings, with their values, that the model does not take.
+	refused *lru.Cache[string, struct{}]
 	// A bare transport follows no redirect, which could lead past a rule.
 	transport http.RoundTripper
 }
@@ -60,13 +64,14 @@ func (p *Pool) Endpoint(e *catalogue.Entry, provider configs.Provider, maxBody i
 	if err != nil {
 		return nil, fmt.Errorf("provider %q: %w", provider.ID, err)
 	}
-	if provider.Type == "azure" && !strings.Contains(base.Path, "/openai/") {
-		base.Path = strings.TrimSuffix(strings.TrimRight(base.Path, "/"), "/openai") + "/openai/v1"
-	}
 	endpoint := &Endpoint{
 		entry: e, provider: provider, dialect: dialects[provider.Type], maxBody: maxBody, transport: p.proxied,
-		url: base.JoinPath("chat/completions").String(),
-		key: strings.TrimSpace(os.Getenv(provider.APIKeyEnv)),
+		urls: map[wire.API]string{}, envKey: strings.TrimSpace(os.Getenv(provider.APIKeyEnv)),
+	}
+	endpoint.refused, _ = lru.New[string, struct{}](rememberedRefusals) // It only refuses a size below 1.
+	base.Path = endpoint.dialect.rooted(base.Path)
+	for api, path := range paths {
+		endpoint.urls[api] = base.JoinPath(path).String()
 	}
 	if e.OnPrem {
 		endpoint.transport = p.direct // A proxy in the environment may well be off the premises.
@@ -80,7 +85,7 @@ func (p *Pool) Endpoint(e *catalogue.Entry, provider configs.Provider, maxBody i
 
 // Same reports whether other calls the same model at the same address with the same key.
 func (e *Endpoint) Same(other *Endpoint) bool {
-	return e.url == other.url && e.key == other.key && e.entry.Model == other.entry.Model
+	return e.urls[wire.Chat] == other.urls[wire.Chat] && e.key() == other.key() && e.entry.Model == other.entry.Model
 }
 
 // Timeouts returns the deadlines of a call.
@@ -89,10 +94,13 @@ func (e *Endpoint) Timeouts() configs.Timeouts { return e.provider.Timeouts }
 // ReportsCost says whether the provider's own figure for a call is to be believed.
 func (e *Endpoint) ReportsCost() bool { return e.dialect.reportsCost }
 
-// Target returns how a request is to be encoded for this endpoint. binding
-// says that a cost cap rests on the provider honouring the output limit.
-func (e *Endpoint) Target(binding bool) chat.Target {
-	t := chat.Target{Model: e.entry.Model, LimitField: e.dialect.limitField, Accepts: e.dialect.accepts}
+// Target returns how a request is to be encoded for this endpoint. binding says that a cost cap rests on
+// the provider honouring the output limit, and adapts that settings which the model has refused may be left out.
+func (e *Endpoint) Target(api wire.API, binding, adapts bool) wire.Target {
+	t := wire.Target{API: api, Model: e.entry.Model, LimitField: e.dialect.limitField, SignsCalls: e.dialect.signsCalls}
+	t.Accepts = func(field wire.Member) bool {
+		return e.dialect.accepts(api, field.Name) && (!adapts || !e.hasRefused(field))
+	}
 	if binding && t.LimitField == "" {
 		// A server may ignore the newer name. One that dislikes the older says so.
 		t.LimitField = "max_tokens"

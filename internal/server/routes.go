@@ -10,27 +10,24 @@ import (
 
 	"osr/internal/engine"
 	"osr/internal/wire"
+	"osr/internal/wire/messages"
 	"osr/ledger"
 )
 
-// A modelObject is an item of /v1/models.
-type modelObject struct {
-	ID      string `json:"id"`
-	Object  string `json:"object"`
-	Created int    `json:"created"`
-	OwnedBy string `json:"owned_by"`
-}
-
-func newModelObject(id string) modelObject {
-	return modelObject{ID: id, Object: "model", OwnedBy: "osr"}
+// describeModel returns an item of /v1/models, in the shape of the client's API.
+func describeModel(c *gin.Context, id string) gin.H {
+	if apiOf(c.Request) == wire.Messages {
+		return gin.H{"id": id, "type": "model", "display_name": id, "created_at": "1970-01-01T00:00:00Z"}
+	}
+	return gin.H{"id": id, "object": "model", "created": 0, "owned_by": "osr"}
 }
 
 func (s *Server) models(c *gin.Context, _ ledger.Key) error {
-	var list []modelObject
+	var list []gin.H
 	for _, id := range s.engine.Models() {
-		list = append(list, newModelObject(id))
+		list = append(list, describeModel(c, id))
 	}
-	c.JSON(http.StatusOK, gin.H{"object": "list", "data": list})
+	c.JSON(http.StatusOK, gin.H{"object": "list", "data": list, "has_more": false})
 	return nil
 }
 
@@ -42,8 +39,16 @@ func (s *Server) model(c *gin.Context, key ledger.Key) error {
 	if !slices.Contains(s.engine.Models(), id) {
 		return wire.Errorf(http.StatusNotFound, "model_not_found", "the model %.100q is not in the catalogue; /v1/models lists those that are", id)
 	}
-	c.JSON(http.StatusOK, newModelObject(id))
+	c.JSON(http.StatusOK, describeModel(c, id))
 	return nil
+}
+
+// countTokens counts here, since a provider's count would send the prompt out past the rules and the ledger.
+func (s *Server) countTokens(c *gin.Context, _ ledger.Key) error {
+	return s.answerJSON(c, func(body []byte) (any, error) {
+		count, err := messages.CountTokens(body)
+		return gin.H{"input_tokens": count}, err
+	})
 }
 
 func (s *Server) route(c *gin.Context, key ledger.Key) error {

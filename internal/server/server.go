@@ -9,6 +9,7 @@ import (
 	"log/slog"
 	"net"
 	"net/http"
+	"strings"
 	"sync"
 	"time"
 
@@ -48,7 +49,11 @@ func New(e *engine.Engine, keys keyring, log *slog.Logger) *Server {
 	routes.GET("/metrics", s.handle(s.metrics))
 	routes.GET("/healthz", func(c *gin.Context) { c.String(http.StatusOK, "ok\n") })
 	routes.GET("/readyz", s.handle(s.ready))
-	routes.POST("/v1/chat/completions", s.api(s.chat))
+	routes.POST("/v1/chat/completions", s.api(s.serve(wire.Chat)))
+	routes.POST("/v1/responses", s.api(s.serve(wire.Responses)))
+	routes.POST("/v1/messages", s.api(s.serve(wire.Messages)))
+	routes.POST("/v1/messages/count_tokens", s.api(s.countTokens))
+	routes.POST("/v1/embeddings", s.api(s.serve(wire.Embeddings)))
 	routes.GET("/v1/models", s.api(s.models))
 	routes.GET("/v1/models/*id", s.api(s.model))
 	routes.POST("/v1/route", s.api(s.route))
@@ -58,7 +63,7 @@ func New(e *engine.Engine, keys keyring, log *slog.Logger) *Server {
 	s.addDashboard(routes)
 	routes.NoRoute(s.handle(func(c *gin.Context) error {
 		return wire.Errorf(http.StatusNotFound, "unknown_url",
-			"osr does not serve %.100q; a client's base URL ends in /v1, and chat is at /v1/chat/completions", c.Request.URL.Path)
+			"osr does not serve %.100q and forwards no such path; it serves /v1/chat/completions, /v1/responses, /v1/messages and /v1/embeddings", c.Request.URL.Path)
 	}))
 	routes.NoMethod(s.handle(func(c *gin.Context) error {
 		return wire.Errorf(http.StatusMethodNotAllowed, "method_not_allowed", "this route takes %s", c.Writer.Header().Get("Allow"))
@@ -128,28 +133,39 @@ func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
 	return err
 }
 
-// handle turns a handler's error into a response in OpenAI's shape.
+// handle turns a handler's error into a response in the shape of the client's API.
 func (s *Server) handle(handler func(*gin.Context) error) gin.HandlerFunc {
 	return func(c *gin.Context) {
 		err := handler(c)
 		if err == nil {
 			return
 		}
-		var failure *wire.Error
-		if !errors.As(err, &failure) {
-			s.log.Error("a request failed", "path", c.FullPath(), "error", err)
-			failure = wire.Errorf(http.StatusInternalServerError, "internal_error", "osr failed; its log has the cause")
-		}
-		_ = c.Error(failure) // For the monitor.
+		failure := s.explain(c, err)
 		if c.Writer.Written() {
-			failStream(c, failure)
 			return
 		}
 		if failure.RetryAfter > 0 {
 			c.Header("Retry-After", fmt.Sprint(int((failure.RetryAfter+time.Second-1)/time.Second)))
 		}
-		c.Data(failure.Status, "application/json", failure.JSON())
+		c.Data(failure.Status, "application/json", failure.JSON(apiOf(c.Request)))
 	}
+}
+
+// explain returns what a client is told of an error.
+func (s *Server) explain(c *gin.Context, err error) *wire.Error {
+	if failure, ok := errors.AsType[*wire.Error](err); ok {
+		return failure
+	}
+	s.log.Error("a request failed", "path", c.FullPath(), "error", err)
+	return wire.Errorf(http.StatusInternalServerError, "internal_error", "osr failed; its log has the cause")
+}
+
+// apiOf tells Anthropic's clients from OpenAI's, on any route.
+func apiOf(r *http.Request) wire.API {
+	if strings.HasPrefix(r.URL.Path, "/v1/messages") || r.Header.Get("Anthropic-Version") != "" {
+		return wire.Messages
+	}
+	return wire.Chat
 }
 
 func (s *Server) ready(c *gin.Context) error {

@@ -18,6 +18,14 @@ type Event struct {
 	Comment bool
 }
 
+// KeepAlive returns a comment of osr's own. A provider's may hold anything.
+func KeepAlive() Event { return Event{Comment: true, Data: []byte("keep-alive")} }
+
+// IsKeepAlive reports whether the event only keeps a connection alive, as a comment or Anthropic's ping does.
+func (e Event) IsKeepAlive() bool {
+	return e.Comment || e.Name == "ping" || len(bytes.TrimSpace(e.Data)) == 0
+}
+
 // Append appends the event in its wire form.
 func (e Event) Append(to []byte) []byte {
 	prefix := "data: "

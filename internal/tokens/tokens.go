@@ -2,6 +2,7 @@
 package tokens
 
 import (
+	"sync"
 	"unicode/utf8"
 
 	"github.com/tiktoken-go/tokenizer/codec"
@@ -58,3 +59,13 @@ func joinedDigits(text string) int {
 	}
 	return joined
 }
+
+// Decode returns the text that tokens of cl100k_base stand for.
+func Decode(ids []uint) (string, error) { return decoder().Decode(ids) }
+
+// decoder is shared, since it builds its table of 100,000 tokens on first use.
+var decoder = sync.OnceValue(func() *codec.Codec {
+	c := codec.NewCl100kBase()
+	_, _ = c.Decode(nil) // Building the table is not safe for concurrent use.
+	return c
+})

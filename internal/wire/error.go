@@ -1,11 +1,15 @@
 package wire
 
 import (
-	"cmp"
-	"encoding/json"
 	"fmt"
+	"maps"
 	"net/http"
 	"time"
+
+	"github.com/tidwall/gjson"
+	"github.com/tidwall/pretty"
+
+	"osr/internal/sse"
 )
 
 // An Error is a failure as a client is told of it.
@@ -16,7 +20,7 @@ type Error struct {
 	Message string
 	// RetryAfter is how long the client should wait, if that is known.
 	RetryAfter time.Duration
-	// Body, if set, is a provider's own error, to be passed on as it is.
+	// Body, if set, is a provider's own error, passed on as it is to a client of the same shape of errors.
 	Body []byte
 }
 
@@ -36,23 +40,52 @@ func Invalid(param, format string, args ...any) *Error {
 
 func (e *Error) Error() string { return e.Message }
 
-// JSON returns the error in OpenAI's shape.
-func (e *Error) JSON() []byte {
-	if e.Body != nil {
+// JSON returns the error in the shape of an API.
+func (e *Error) JSON(api API) []byte {
+	if isAnthropics := gjson.GetBytes(e.Body, "type").Str == "error"; e.Body != nil && isAnthropics == (api == Messages) {
 		return e.Body
 	}
-	kind := map[int]string{
-		http.StatusUnauthorized:    "authentication_error",
-		http.StatusForbidden:       "permission_error",
-		http.StatusTooManyRequests: "rate_limit_error",
-	}[e.Status]
-	if e.Status >= http.StatusInternalServerError {
-		kind = "server_error"
+	return e.object(api).JSON()
+}
+
+// Event returns the event that ends a stream with the error, and makes SDKs raise. sent is how many came before it.
+func (e *Error) Event(api API, sent int) sse.Event {
+	switch api {
+	case Responses:
+		// The API defines the flat fields, and SDKs look for the nested ones.
+		event := e.object(api)
+		maps.Copy(event, Object{"type": "error", "sequence_number": sent, "code": e.Code, "message": e.Message, "param": nil})
+		return sse.Event{Name: "error", Data: event.JSON()}
+	case Messages:
+		return sse.Event{Name: "error", Data: pretty.Ugly(e.JSON(api))}
 	}
-	fields := map[string]any{"message": e.Message, "type": cmp.Or(kind, "invalid_request_error"), "code": e.Code, "param": nil}
-	if e.Param != "" {
-		fields["param"] = e.Param
+	return sse.Event{Data: pretty.Ugly(e.JSON(api))}
+}
+
+func (e *Error) object(api API) Object {
+	fields := Object{"message": e.Message, "type": e.kind(api), "code": e.Code, "param": nil}.Set("param", e.Param)
+	if api == Messages {
+		return Object{"type": "error", "error": fields}
 	}
-	body, _ := json.Marshal(map[string]any{"error": fields}) // Strings always encode.
-	return body
+	return Object{"error": fields}
+}
+
+func (e *Error) kind(api API) string {
+	switch isAnthropics := api == Messages; {
+	case e.Status == http.StatusUnauthorized:
+		return "authentication_error"
+	case e.Status == http.StatusForbidden:
+		return "permission_error"
+	case e.Status == http.StatusTooManyRequests:
+		return "rate_limit_error"
+	case e.Status == http.StatusNotFound && isAnthropics:
+		return "not_found_error"
+	case e.Status == http.StatusRequestEntityTooLarge && isAnthropics:
+		return "request_too_large"
+	case e.Status >= http.StatusInternalServerError && isAnthropics:
+		return "api_error"
+	case e.Status >= http.StatusInternalServerError:
+		return "server_error"
+	}
+	return "invalid_request_error"
 }

@@ -3,129 +3,66 @@ package chat
 import (
 	"cmp"
 	"fmt"
-	"slices"
-	"strconv"
-	"strings"
 
 	"github.com/tidwall/gjson"
-	"github.com/tidwall/sjson"
 
-	"osr/guard"
 	"osr/internal/wire"
 )
 
-// signedFields hold reasoning that only the provider that signed or encrypted it accepts back.
-var signedFields = [...]string{"reasoning_details", "thinking_blocks", "extra_content"}
+const (
+	thoughtPath = "extra_content.google.thought_signature"
+	// noThought is what Gemini takes in place of a signature, on a call that it did not make.
+	noThought = "skip_thought_signature_validator"
+)
 
-// A Target says how one attempt differs from what the client sent.
-type Target struct {
-	Model string
-	// Limit replaces the client's output limit, unless it is 0.
-	Limit int
-	// LimitField is the name that the provider honours, or "" if the client's will do.
-	LimitField string
-	// Accepts reports whether the provider may be sent a top-level field. It may be nil.
-	Accepts func(field string) bool
-	// Mask, if set, hides the personal data.
-	Mask *guard.Mask
-	// Foreign reports whether another provider wrote a message. It may be nil.
-	Foreign func(message int) bool
-}
-
-// Encode returns the body of one attempt, made afresh from the client's bytes.
-func (r *Request) Encode(t Target) []byte {
-	body := r.masked(t.Mask)
-	out := make([]byte, 0, len(body)+128)
-	out = wire.AppendString(append(out, `{"model":`...), t.Model)
-	streamOptions := "{}"
-	for _, field := range members(parse(body)) {
+// Encode returns the body of one attempt.
+func (API) Encode(body string, t *wire.Target) []byte {
+	fields := wire.Members(wire.Parse(body))
+	limitField := "max_tokens"
+	if older, newer := wire.ValueOf(fields, limitField), wire.ValueOf(fields, "max_completion_tokens"); newer.Num > 0 && newer.Num <= cmp.Or(older.Num, newer.Num) {
+		limitField = "max_completion_tokens"
+	}
+	streams, options := wire.ValueOf(fields, "stream").Bool(), "{}"
+	out := t.Splice(body, fields, cmp.Or(t.LimitField, limitField), func(field wire.Member) string {
 		switch {
-		case field.name == "model", field.name == "osr", field.name == "max_tokens", field.name == "max_completion_tokens":
-		case t.Accepts != nil && !t.Accepts(field.name):
-		case field.name == "stream_options" && r.Stream:
-			if field.value.IsObject() {
-				streamOptions = field.value.Raw
+		case field.Name == "max_tokens", field.Name == "max_completion_tokens":
+			return ""
+		case field.Name == "stream_options" && streams:
+			if field.Value.IsObject() {
+				options = field.Value.Raw
 			}
-		case field.name == "messages" && t.Foreign != nil && slices.ContainsFunc(r.signed, t.Foreign):
-			out = append(append(out, `,"messages":`...), r.unsigned(field.value, t.Foreign)...)
-		default:
-			out = append(append(out, ','), body[field.start:field.end()]...)
+			return ""
+		case field.Name == "messages" && (t.Foreign != nil || t.SignsCalls):
+			return resigned(field.Value, t)
 		}
+		return field.Value.Raw
+	})
+	if streams {
+		out = append(out[:len(out)-1], `,"stream_options":`+wire.SetRaw(options, "include_usage", "true")+"}"...)
 	}
-	if limit := cmp.Or(t.Limit, r.Size.MaxOutput); limit > 0 {
-		out = append(out, `,"`+cmp.Or(t.LimitField, r.limitField, "max_tokens")+`":`...)
-		out = strconv.AppendInt(out, int64(limit), 10)
-	}
-	if r.Stream {
-		out = append(append(out, `,"stream_options":`...), setRaw(streamOptions, "include_usage", "true")...)
-	}
-	return append(out, '}')
+	return out
 }
 
-// masked returns the body with each text that the mask changes spliced in.
-func (r *Request) masked(mask *guard.Mask) string {
-	if mask == nil {
-		return r.body
-	}
-	order := make([]int, len(r.spans))
-	for i := range order {
-		order[i] = i
-	}
-	slices.SortFunc(order, func(a, b int) int { return r.spans[a].start - r.spans[b].start })
-	out, copied := make([]byte, 0, len(r.body)), 0
-	for _, i := range order {
-		text, changed := mask.Apply(i)
-		if !changed {
-			continue
-		}
-		span := r.spans[i]
-		out, copied = append(out, r.body[copied:span.start]...), span.end
-		if span.quoted {
-			out = wire.AppendString(out, text)
-		} else {
-			out = append(out, text...)
-		}
-	}
-	return string(append(out, r.body[copied:]...))
-}
-
-// unsigned returns the messages without the signed reasoning of the foreign ones.
-func (r *Request) unsigned(messages gjson.Result, foreign func(int) bool) string {
-	var raw []string
-	for _, message := range items(messages) {
-		raw = append(raw, message.Raw)
-	}
-	for _, i := range r.signed {
-		if !foreign(i) {
-			continue
-		}
-		calls := int(gjson.Get(raw[i], "tool_calls.#").Int())
-		for _, field := range signedFields {
-			raw[i] = remove(raw[i], field)
-			for call := range calls {
-				raw[i] = remove(raw[i], fmt.Sprintf("tool_calls.%d.%s", call, field))
+// resigned returns the messages with no signatures but the target's, and with those that it demands.
+func resigned(list gjson.Result, t *wire.Target) string {
+	messages := wire.Items(list)
+	raw := make([]string, len(messages))
+	inTurn := t.SignsCalls // Only the calls since the user last spoke are checked.
+	for i := len(messages) - 1; i >= 0; i-- {
+		raw[i] = messages[i].Raw
+		calls := len(wire.Items(messages[i].Get("tool_calls")))
+		if t.Foreign != nil && t.Foreign(i) {
+			for _, field := range signedFields {
+				raw[i] = wire.Remove(raw[i], field)
+				for call := range calls {
+					raw[i] = wire.Remove(raw[i], fmt.Sprintf("tool_calls.%d.%s", call, field))
+				}
 			}
 		}
+		inTurn = inTurn && messages[i].Get("role").Str != "user"
+		if path := "tool_calls.0." + thoughtPath; inTurn && calls > 0 && !gjson.Get(raw[i], path).Exists() {
+			raw[i] = wire.SetString(raw[i], path, noThought)
+		}
 	}
-	return "[" + strings.Join(raw, ",") + "]"
-}
-
-// setRaw and remove edit valid JSON at paths of osr's own. They leave alone
-// what has another shape than the path expects.
-func setRaw(json, path, value string) string {
-	if edited, err := sjson.SetRaw(json, path, value); err == nil {
-		return edited
-	}
-	return json
-}
-
-func setString(json, path, value string) string {
-	return setRaw(json, path, string(wire.AppendString(nil, value)))
-}
-
-func remove(json, path string) string {
-	if edited, err := sjson.Delete(json, path); err == nil {
-		return edited
-	}
-	return json
+	return wire.Array(raw)
 }

@@ -4,6 +4,8 @@ import (
 	"fmt"
 
 	"github.com/tidwall/gjson"
+
+	"osr/internal/wire"
 )
 
 const legacyArguments = "function_call.arguments"
@@ -16,7 +18,7 @@ type textKey struct {
 }
 
 // pass counts a piece of generated text, which stands in chunk at path, and restores what was masked in it.
-func (s *Stream) pass(chunk, path string, choice *streamedChoice, key textKey, text string) string {
+func (s *stream) pass(chunk, path string, choice *streamedChoice, key textKey, text string) string {
 	s.begun = true
 	s.answer.OutputBytes += len(text)
 	if s.mask == nil {
@@ -29,7 +31,7 @@ func (s *Stream) pass(chunk, path string, choice *streamedChoice, key textKey, t
 		choice.restorers[key] = restorer
 	}
 	if restored := restorer.Write(text); restored != text {
-		return setString(chunk, path, restored)
+		return wire.SetString(chunk, path, restored)
 	}
 	return chunk
 }
@@ -42,13 +44,13 @@ func (c *streamedChoice) flush(chunk, path string) string {
 		case rest == "":
 		case key.field != "":
 			field := path + "." + key.field
-			chunk = setString(chunk, field, gjson.Get(chunk, field).Str+rest)
+			chunk = wire.SetString(chunk, field, gjson.Get(chunk, field).Str+rest)
 		default:
-			fragment := setString(fmt.Sprintf(`{"index":%d}`, key.call), "function.arguments", rest)
+			fragment := wire.SetString(fmt.Sprintf(`{"index":%d}`, key.call), "function.arguments", rest)
 			if !gjson.Get(chunk, path+".tool_calls").IsArray() {
-				chunk = setRaw(chunk, path+".tool_calls", "[]")
+				chunk = wire.SetRaw(chunk, path+".tool_calls", "[]")
 			}
-			chunk = setRaw(chunk, path+".tool_calls.-1", fragment)
+			chunk = wire.SetRaw(chunk, path+".tool_calls.-1", fragment)
 		}
 	}
 	return chunk

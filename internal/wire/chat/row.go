@@ -13,18 +13,18 @@ import (
 // that it stands for. A row is a request that may have a prompt in place of
 // messages, needs no model, and may hold osr's options at its top level.
 // Its other fields, such as labels, are not part of the request.
-func ReadRow(row []byte, header http.Header) (*Request, error) {
+func ReadRow(row []byte, header http.Header) (*wire.Request, error) {
 	if err := wire.CheckObject(row); err != nil {
 		return nil, err
 	}
 	text := string(row)
-	fields := members(parse(text))
-	prompt := valueOf(fields, "prompt")
-	if hasMessages := valueOf(fields, "messages").Type != gjson.Null; hasMessages == (prompt.Type != gjson.Null) {
+	fields := wire.Members(wire.Parse(text))
+	prompt := wire.ValueOf(fields, "prompt")
+	if hasMessages := wire.ValueOf(fields, "messages").Type != gjson.Null; hasMessages == (prompt.Type != gjson.Null) {
 		return nil, wire.Invalid("prompt", "or messages is required, and not both")
 	}
 	body := []byte(`{"model":`)
-	if model := valueOf(fields, "model"); model.Type == gjson.Null {
+	if model := wire.ValueOf(fields, "model"); model.Type == gjson.Null {
 		body = append(body, `"auto"`...)
 	} else {
 		body = append(body, model.Raw...)
@@ -37,15 +37,15 @@ func ReadRow(row []byte, header http.Header) (*Request, error) {
 	}
 	options := []byte{'{'}
 	for _, field := range fields {
-		switch raw := text[field.start:field.end()]; {
-		case field.name == "model" || field.value.Type == gjson.Null:
-		case isKnown(field.name):
+		switch raw := field.In(text); {
+		case field.Name == "model" || field.Value.Type == gjson.Null:
+		case shape.Has(field.Name):
 			body = append(append(body, ','), raw...)
-		case slices.Contains(wire.OptionKeys(), field.name):
+		case slices.Contains(wire.OptionKeys(), field.Name):
 			options = append(append(options, raw...), ',')
 		}
 	}
-	request, err := Read(append(body, '}'), header)
+	request, err := API{}.Read(append(body, '}'), header)
 	if err != nil || len(options) == 1 {
 		return request, err
 	}

@@ -21,8 +21,8 @@ const (
 	maxKept = 1 << 20
 )
 
-// A Stream follows a provider's events and turns them into the client's.
-type Stream struct {
+// A stream is the wire.Stream of chat completions.
+type stream struct {
 	wantsUsage bool
 	expected   int // How many choices were asked for.
 	mask       *guard.Mask
@@ -57,58 +57,50 @@ type streamedCall struct {
 }
 
 // NewStream returns the follower for one attempt. mask, if set, is what was hidden from the provider.
-func (r *Request) NewStream(mask *guard.Mask) *Stream {
-	s := &Stream{wantsUsage: r.wantsUsage, expected: max(r.Size.Answers, 1), mask: mask, choices: map[int]*streamedChoice{}}
-	if mask != nil {
-		_, schema := r.Schemas()
-		s.wantsJSON = schema != ""
+func (API) NewStream(r *wire.Request, mask *guard.Mask) wire.Stream {
+	return &stream{
+		wantsUsage: r.WantsUsage, expected: max(r.Size.Answers, 1), mask: mask, wantsJSON: r.Format != "", choices: map[int]*streamedChoice{},
 	}
-	return s
 }
 
-// Begun reports whether real content has come, and not only a preamble such as a role.
-func (s *Stream) Begun() bool { return s.begun }
+func (s *stream) Begun() bool { return s.begun }
 
-// Ended reports whether the provider has sent its last event.
-func (s *Stream) Ended() bool { return s.ended }
+func (s *stream) Ended() bool { return s.ended }
 
-// Whole reports whether the answer is complete, even if the stream should break off now.
-func (s *Stream) Whole() bool { return s.begun && (s.ended || s.finished >= s.expected) }
+func (s *stream) Whole() bool { return s.begun && (s.ended || s.finished >= s.expected) }
 
-// Next takes the provider's next event and returns the client's, if it gets one now.
-// Its error is ErrMalformed or a *ReportedError.
-func (s *Stream) Next(event sse.Event) (out sse.Event, forward bool, err error) {
+func (s *stream) Next(event sse.Event, out []sse.Event) ([]sse.Event, error) {
 	data := bytes.TrimSpace(event.Data)
 	switch {
 	case event.Comment || len(data) == 0:
-		return sse.Event{Comment: true, Data: []byte("keep-alive")}, true, nil
+		return append(out, sse.KeepAlive()), nil
 	case string(data) == done:
 		s.ended = true
-		return out, false, nil
+		return out, nil
 	case event.Name == "error":
-		return out, false, &ReportedError{data}
+		return out, &wire.ReportedError{Body: data}
 	}
-	root, err := readObject(data)
+	root, err := wire.ParseAnswer(data)
 	if err != nil {
-		return out, false, err
+		return out, err
 	}
 	if s.answer.ID == "" {
 		s.answer.ID = root.Get("id").Str
 	}
-	chunk, choices := root.Raw, items(root.Get("choices"))
+	chunk, choices := root.Raw, wire.Items(root.Get("choices"))
 	if usage := root.Get("usage"); usage.IsObject() {
-		readUsage(&s.answer, usage)
-		s.usageChunk = setRaw(chunk, "choices", "[]")
+		s.answer.ReadUsage(usage, "prompt", "completion")
+		s.usageChunk = wire.SetRaw(chunk, "choices", "[]")
 		if len(choices) == 0 {
-			return out, false, nil
+			return out, nil
 		}
-		chunk = remove(chunk, "usage")
+		chunk = wire.Remove(chunk, "usage")
 	} else if !root.Get("choices").Exists() && event.Name != "" {
-		return out, false, nil // A ping of the provider's own, which SDKs would take for a chunk.
+		return out, nil // A ping of the provider's own, which SDKs would take for a chunk.
 	}
 	for i, choice := range choices {
 		if err := choiceError(choice); err != nil {
-			return out, false, err
+			return out, err
 		}
 		s.template = chunk
 		chunk = s.follow(chunk, "choices."+strconv.Itoa(i), choice)
@@ -116,11 +108,11 @@ func (s *Stream) Next(event sse.Event) (out sse.Event, forward bool, err error) 
 	if chunk != root.Raw {
 		event.Data = []byte(chunk)
 	}
-	return event, true, nil
+	return append(out, event), nil
 }
 
 // follow notes one choice of a chunk, which stands at path, and returns the chunk as the client should get it.
-func (s *Stream) follow(chunk, path string, value gjson.Result) string {
+func (s *stream) follow(chunk, path string, value gjson.Result) string {
 	index := int(min(max(value.Get("index").Int(), 0), maxAnswers))
 	choice := s.choices[index]
 	if choice == nil {
@@ -139,23 +131,24 @@ func (s *Stream) follow(chunk, path string, value gjson.Result) string {
 	if text := delta.Get("function_call.arguments").Str; text != "" {
 		chunk = s.pass(chunk, path+".delta."+legacyArguments, choice, textKey{field: legacyArguments}, text)
 	}
-	for i, fragment := range items(delta.Get("tool_calls")) {
+	for i, fragment := range wire.Items(delta.Get("tool_calls")) {
 		chunk = s.followCall(chunk, fmt.Sprintf("%s.delta.tool_calls.%d", path, i), choice, fragment)
 	}
 	if holdsOther(delta) {
 		s.begun, s.answer.Other = true, true
 	}
-	if delta.Get("reasoning_details.0").Exists() {
+	if details := delta.Get("reasoning_details"); details.Get("0").Exists() {
 		s.begun = true
+		s.noteSeals(details)
 	}
 	if finish := value.Get("finish_reason").Str; finish != "" {
 		if choice.finish == "" {
 			s.finished++
 		}
-		if finish == "stop" && choice.reindexed {
+		if finish == wire.Stopped && choice.reindexed {
 			// The providers that leave out indices also fail to say that they called tools.
-			finish = "tool_calls"
-			chunk = setString(chunk, path+".finish_reason", finish)
+			finish = wire.CalledTools
+			chunk = wire.SetString(chunk, path+".finish_reason", finish)
 		}
 		s.begun, choice.finish = true, finish
 		chunk = choice.flush(chunk, path+".delta")
@@ -164,8 +157,9 @@ func (s *Stream) follow(chunk, path string, value gjson.Result) string {
 }
 
 // followCall notes a fragment of a tool call, and gives it an index of its own if it lacks one.
-func (s *Stream) followCall(chunk, path string, choice *streamedChoice, fragment gjson.Result) string {
+func (s *stream) followCall(chunk, path string, choice *streamedChoice, fragment gjson.Result) string {
 	s.begun = true
+	s.noteSeals(fragment.Get("extra_content"))
 	id, name, given := fragment.Get("id").Str, fragment.Get("function.name").Str, fragment.Get("index")
 	index := int(given.Int())
 	if !given.Exists() || choice.reindexed {
@@ -182,7 +176,7 @@ func (s *Stream) followCall(chunk, path string, choice *streamedChoice, fragment
 	}
 	if !given.Exists() || index != int(given.Int()) {
 		choice.reindexed = true
-		chunk = setRaw(chunk, path+".index", strconv.Itoa(index))
+		chunk = wire.SetRaw(chunk, path+".index", strconv.Itoa(index))
 	}
 	call := choice.calls[index]
 	if call == nil {
@@ -205,12 +199,17 @@ func (s *Stream) followCall(chunk, path string, choice *streamedChoice, fragment
 	return s.pass(chunk, path+".function.arguments", choice, textKey{call: index}, arguments)
 }
 
-// Close returns the events that end a whole stream.
-func (s *Stream) Close() []sse.Event {
+func (s *stream) noteSeals(field gjson.Result) {
+	if len(s.answer.Seals) < maxToolCalls {
+		s.answer.Seals = append(s.answer.Seals, sealsIn(field)...)
+	}
+}
+
+func (s *stream) Close() []sse.Event {
 	var events []sse.Event
 	for index, choice := range s.choices {
 		empty := fmt.Sprintf(`[{"index":%d,"delta":{},"finish_reason":null}]`, index)
-		if chunk := setRaw(s.template, "choices", empty); choice.finish == "" {
+		if chunk := wire.SetRaw(s.template, "choices", empty); choice.finish == "" {
 			if flushed := choice.flush(chunk, "choices.0.delta"); flushed != chunk {
 				events = append(events, sse.Event{Data: []byte(flushed)})
 			}
@@ -222,8 +221,7 @@ func (s *Stream) Close() []sse.Event {
 	return append(events, sse.Event{Data: []byte(done)})
 }
 
-// Answer returns what has arrived so far.
-func (s *Stream) Answer() wire.Answer {
+func (s *stream) Answer() wire.Answer {
 	answer := s.answer
 	first := s.choices[0]
 	if first == nil {

@@ -17,15 +17,28 @@ import (
 // writeTime is how long a client may take to accept one write before it counts as gone.
 const writeTime = time.Minute
 
-func (s *Server) chat(c *gin.Context, key ledger.Key) error {
-	body, err := s.readBody(c)
-	if err != nil {
-		return err
+// serve returns the handler of one of the providers' APIs.
+func (s *Server) serve(api wire.API) func(*gin.Context, ledger.Key) error {
+	return func(c *gin.Context, key ledger.Key) error {
+		body, err := s.readBody(c)
+		if err != nil {
+			return err
+		}
+		events := &stream{c: c}
+		call := engine.Call{API: api, Body: body, Header: c.Request.Header, Key: key.Name, Terms: key.Terms, Stream: events}
+		receipt, err := s.engine.Chat(c.Request.Context(), call)
+		if !events.begun {
+			return reply(c, receipt, err)
+		}
+		if err != nil {
+			_ = events.Send(s.explain(c, err).Event(api, events.sent)) // The client may be gone.
+		}
+		return nil
 	}
-	receipt, err := s.engine.Chat(c.Request.Context(), engine.Call{Body: body, Header: c.Request.Header, Key: key.Name, Terms: key.Terms, Stream: &stream{c: c}})
-	if c.Writer.Written() {
-		return err
-	}
+}
+
+// reply sends an answer that is not streamed, and passes err on.
+func reply(c *gin.Context, receipt *engine.Receipt, err error) error {
 	describe(c, receipt)
 	if receipt.Recorded {
 		c.Header("X-OSR-Cost-USD", receipt.Cost.String())
@@ -70,9 +83,12 @@ func limitWrite(c *gin.Context) {
 type stream struct {
 	c      *gin.Context
 	buffer []byte
+	begun  bool
+	sent   int // Events, without comments.
 }
 
 func (s *stream) Begin(receipt *engine.Receipt) {
+	s.begun = true
 	describe(s.c, receipt)
 	s.c.Header("Content-Type", "text/event-stream")
 	s.c.Header("Cache-Control", "no-cache")
@@ -80,9 +96,14 @@ func (s *stream) Begin(receipt *engine.Receipt) {
 }
 
 func (s *stream) Send(events ...sse.Event) error {
+	if len(events) == 0 {
+		return nil
+	}
 	s.buffer = s.buffer[:0]
 	for _, event := range events {
-		s.buffer = event.Append(s.buffer)
+		if s.buffer = event.Append(s.buffer); !event.Comment {
+			s.sent++
+		}
 	}
 	limitWrite(s.c)
 	if _, err := s.c.Writer.Write(s.buffer); err != nil {
@@ -90,10 +111,4 @@ func (s *stream) Send(events ...sse.Event) error {
 	}
 	s.c.Writer.Flush()
 	return nil
-}
-
-// failStream ends a stream that has begun with the event that makes SDKs raise.
-func failStream(c *gin.Context, failure *wire.Error) {
-	oneLine := strings.NewReplacer("\n", "", "\r", "").Replace(string(failure.JSON()))
-	_ = (&stream{c: c}).Send(sse.Event{Data: []byte(oneLine)}) // The client may be gone.
 }

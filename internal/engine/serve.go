@@ -9,12 +9,13 @@ import (
 	"osr/catalogue"
 	"osr/internal/sse"
 	"osr/internal/wire"
-	"osr/internal/wire/chat"
 	"osr/ledger"
 )
 
 // A Call is a request as it arrives.
 type Call struct {
+	// API is that of the body. The default is wire.Chat.
+	API    wire.API
 	Body   []byte
 	Header http.Header
 	// Key is the name of the client's key, or "".
@@ -73,7 +74,7 @@ type exchange struct {
 	tried  []*attempt
 }
 
-// Chat serves a chat completion. It always returns a receipt; its error is a
+// Serve serves a request of any API. It always returns a receipt; its error is a
 // *wire.Error, which the caller has to pass on even if a stream has begun.
 func (e *Engine) Chat(ctx context.Context, call Call) (*Receipt, error) {
 	x := &exchange{Engine: e, call: call, began: time.Now(), receipt: Receipt{RequestID: "req_" + rand.Text()}}
@@ -82,11 +83,14 @@ func (e *Engine) Chat(ctx context.Context, call Call) (*Receipt, error) {
 		setup, x.spent = call.parent.setup, call.parent.spent
 	}
 
-	request, err := chat.Read(call.Body, call.Header)
+	request, err := x.read(ctx, setup.Config)
 	if err != nil {
 		return &x.receipt, err
 	}
-	if x.plan, err = setup.newPlan(request, catalogue.Model, call); err != nil {
+	if x.plan, err = setup.newPlan(request, kindOf(call.API), call); err != nil {
+		return &x.receipt, err
+	}
+	if err := x.inherit(ctx); err != nil {
 		return &x.receipt, err
 	}
 	if err := x.admit(); err != nil {
@@ -110,11 +114,18 @@ func (e *Engine) Chat(ctx context.Context, call Call) (*Receipt, error) {
 		return &x.receipt, recordErr
 	}
 	if err == nil {
-		x.remember()
+		x.remember(ctx)
 		x.deliver()
 	}
 	x.learn(err == nil)
 	return &x.receipt, err
+}
+
+func kindOf(api wire.API) catalogue.Kind {
+	if api == wire.Embeddings {
+		return catalogue.Embedding
+	}
+	return catalogue.Model
 }
 
 // deliver lets go of what was held back until the row was written.

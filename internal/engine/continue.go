@@ -1,0 +1,149 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"osr/configs"
+	"osr/internal/conversation"
+	"osr/internal/wire"
+	"osr/internal/wire/bridge"
+	"osr/internal/wire/hub"
+	"osr/internal/wire/responses"
+	"osr/ledger"
+)
+
+// A request may refer to earlier ones: by previous_response_id, or by reasoning that a provider
+// sealed. What osr holds of them it writes into the request, which can then go anywhere.
+// What only a provider holds, the guard cannot read, so the request inherits the findings and the entry.
+
+// transcripts holds the turns of conversations, in memory or in the ledger.
+type transcripts interface {
+	Transcript(ctx context.Context, key, id string, since time.Time) (string, error)
+	HoldTranscripts(ctx context.Context, key string, records map[string]string, limit int64) error
+	DropTranscripts(ctx context.Context, since time.Time, limit int64) error
+}
+
+func (e *Engine) transcripts(history configs.History) transcripts {
+	if history.Place == configs.InDatabase {
+		return e.ledger
+	}
+	return e.memory
+}
+
+// dropTranscripts drops those that have expired, and all in a place that is no longer used.
+func (e *Engine) dropTranscripts(ctx context.Context) error {
+	history := e.Config().History
+	drop := func(store transcripts, place string) error {
+		if place != history.Place {
+			return store.DropTranscripts(ctx, time.Now(), 0)
+		}
+		return store.DropTranscripts(ctx, time.Now().Add(-history.Keep), history.MaxBytes)
+	}
+	return errors.Join(drop(e.memory, configs.InMemory), drop(e.ledger, configs.InDatabase))
+}
+
+// read reads the client's request, with all that it refers to and osr holds written into it.
+func (x *exchange) read(ctx context.Context, config *configs.Config) (*bridge.Request, error) {
+	request, err := bridge.Read(x.call.API, x.call.Body, x.call.Header)
+	if err != nil || request.API != wire.Responses {
+		return request, err
+	}
+	store, since := x.transcripts(config.History), x.began.Add(-config.History.Keep)
+	body, err := responses.Expand(request.Request, int(config.MaxBody), func(id string) (string, error) {
+		return store.Transcript(ctx, x.call.Key, id, since)
+	})
+	if err != nil || body == "" {
+		return request, err
+	}
+	expanded, err := bridge.Read(wire.Responses, []byte(body), x.call.Header)
+	if err == nil {
+		expanded.Sent = request.Request
+	}
+	return expanded, err
+}
+
+// inherit finds the earlier requests that this one hides from the guard.
+func (x *exchange) inherit(ctx context.Context) error {
+	for _, seal := range x.request.Seals {
+		source, known := x.conversations.SourceOf(x.call.Key, hub.Unwrap(seal.Data, "").Data)
+		if !known {
+			continue
+		}
+		if x.sealedBy == nil {
+			x.sealedBy = map[int]conversation.Author{}
+		}
+		x.sealedBy[seal.Message] = source.Author
+		x.findings.carry(source.PII, source.Injection, seal.Message, "")
+		// Encrypted reasoning is of use only where it came from.
+		if x.request.InToolLoop() || x.request.API == wire.Responses && !hub.IsOurs(seal.Data) {
+			x.query.Pinned = source.Entry
+		}
+	}
+	if x.request.Previous == "" {
+		return nil
+	}
+
+	const field = "previous_response_id"
+	row, err := x.ledger.Request(ctx, x.request.Previous, &x.call.Key)
+	if err != nil && !errors.Is(err, ledger.ErrNotFound) {
+		return err
+	}
+	// A provider holds only its own responses, and a masked one with placeholders that are now forgotten.
+	if err != nil || row.CompletionID != x.request.Previous || hub.IsOurs(row.CompletionID) ||
+		slices.ContainsFunc(row.Attempts, func(a ledger.Attempt) bool { return a.Entry == row.Entry && a.Masked }) {
+		return responses.NotHeld(field, x.request.Sent.Previous)
+	}
+	for _, f := range row.Findings {
+		if f.Type == injectionType {
+			x.findings.carry(nil, true, -1, field)
+		} else if !f.Quiet {
+			x.findings.carry([]string{f.Type}, false, -1, field)
+			x.findings.unmaskable = true
+		}
+	}
+	x.holder, x.query.Pinned = conversation.Author{Entry: row.Entry, Provider: row.Provider}, row.Entry
+
+	// The provider bills the whole conversation as input again.
+	hidden, size, countOwn := row.Input+row.Output, &x.query.Size, x.query.Size.CountText
+	size.Input, size.TextBound = size.Input+hidden, size.TextBound+hidden
+	size.CountText = func() int { return countOwn() + hidden }
+	return nil
+}
+
+// foreign returns a test of whether another provider than this one wrote a message.
+func (p *plan) foreign(provider string) func(message int) bool {
+	return func(message int) bool {
+		author, known := p.sealedBy[message]
+		if !known {
+			author, known = p.history.Authors[p.request.Lead+message]
+		}
+		return known && author.Provider != provider
+	}
+}
+
+// remember notes who holds the conversation now. It has to come before the
+// answer's end, upon which the client may at once send the next turn.
+func (x *exchange) remember(ctx context.Context) {
+	a := x.served
+	author := conversation.Author{Entry: a.entry.ID, Provider: a.entry.Provider}
+	x.conversations.Remember(time.Now(), x.history, author, a.usage.Input)
+	x.conversations.RememberSeals(x.call.Key, a.answer.Seals, conversation.Source{Author: author, PII: x.query.PII, Injection: x.query.Injection})
+
+	history := x.setup.Config.History
+	if x.request.API != wire.Responses || history.Place == configs.Nowhere {
+		return
+	}
+	answer := a.body
+	if x.request.Stream {
+		answer = a.closing[len(a.closing)-1].Data
+	}
+	// A provider can continue only a turn that it got as the client sent it.
+	withTurn := a.encoding.API != wire.Responses || a.encoding.Mask != nil || x.request.Previous != x.request.Sent.Previous
+	records := responses.Records(x.request.Request, answer, withTurn)
+	if err := x.transcripts(history).HoldTranscripts(context.WithoutCancel(ctx), x.call.Key, records, history.MaxBytes); err != nil {
+		x.log.Error("a response could not be stored, so it cannot be continued", "request", x.receipt.RequestID, "error", err)
+	}
+}

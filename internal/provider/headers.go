@@ -1,0 +1,53 @@
+package provider
+
+import (
+	"cmp"
+	"net/http"
+	"os"
+	"regexp"
+	"strings"
+
+	"osr/internal/wire"
+)
+
+const anthropicVersion = "2023-06-01"
+
+// betaName matches the name of one of Anthropic's beta features, and no text that the guard would have to read.
+var betaName = regexp.MustCompile(`^[a-z][a-z0-9-]{0,60}-20\d\d-?\d\d-?\d\d$`)
+
+// key returns the provider's key, or "". A file is read each time, so that a token can be renewed in it.
+func (e *Endpoint) key() string {
+	if e.provider.APIKeyFile == "" {
+		return e.envKey
+	}
+	key, _ := os.ReadFile(e.provider.APIKeyFile) // Post says so if there is none.
+	return strings.TrimSpace(string(key))
+}
+
+// header returns the header of a call. Of the client's, which the guard has not read, only the names of beta features pass.
+func (e *Endpoint) header(api wire.API, client http.Header) (http.Header, error) {
+	header := http.Header{"Content-Type": {"application/json"}, "User-Agent": {"osr"}}
+	switch key, source := e.key(), cmp.Or(e.provider.APIKeyFile, e.provider.APIKeyEnv); {
+	case key == "" && source != "":
+		return nil, &Failure{Cause: Account, Detail: source + " is not set"}
+	case key == "":
+	case e.dialect.keyHeader != "":
+		header.Set(e.dialect.keyHeader, key)
+	default:
+		header.Set("Authorization", "Bearer "+key)
+	}
+	if api != wire.Messages {
+		return header, nil
+	}
+	header.Set("Anthropic-Version", anthropicVersion)
+	var betas []string
+	for name := range strings.SplitSeq(strings.Join(client.Values("Anthropic-Beta"), ","), ",") {
+		if name = strings.TrimSpace(name); betaName.MatchString(name) {
+			betas = append(betas, name)
+		}
+	}
+	if betas != nil {
+		header.Set("Anthropic-Beta", strings.Join(betas, ","))
+	}
+	return header, nil
+}
