@@ -121,7 +121,9 @@ func (c *cutter) seek(offset int) bool {
 				}
 			}
 		} else {
-			for c.start = at; at < len(s) && strings.IndexByte(punctuation+`"`, s[at]) < 0; at++ {
+			c.start = at
+			for at < len(s) && strings.IndexByte(punctuation+`"`, s[at]) < 0 {
+				at++
 			}
 		}
 		c.end = min(at, len(s))

@@ -210,7 +210,9 @@ func inPlaceholder(c byte) bool { return c >= 'A' && c <= 'Z' || c >= '0' && c <
 // placeholderEnd returns where the placeholder that opens at s[start] ends, or
 // would end if s went on, and whether it is closed.
 func placeholderEnd(s string, start int) (end int, closed bool) {
-	for end = start + 1; end < len(s) && inPlaceholder(s[end]); end++ {
+	end = start + 1
+	for end < len(s) && inPlaceholder(s[end]) {
+		end++
 	}
 	if end < len(s) && s[end] == ']' {
 		return end + 1, true

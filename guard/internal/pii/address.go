@@ -102,7 +102,8 @@ func (s *scanner) streetAfterNumber(w word) int {
 		return 0
 	}
 	t, c := s.tailAfter(w.end, plainly), plausible
-	if start == named || !t.numbered && (!w.is(street) && !usualWays[s.cut(w.start, w.end)] && !(t.named && s.at(w.end) == ',') || s.has(w.start, "drive")) {
+	marked := w.is(street) || usualWays[s.cut(w.start, w.end)] || t.named && s.at(w.end) == ','
+	if start == named || !t.numbered && (!marked || s.has(w.start, "drive")) {
 		c = possible
 	}
 	return s.addAddress(start, t, c)

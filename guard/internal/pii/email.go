@@ -104,11 +104,12 @@ func (s *scanner) mailboxStart(end int) int {
 	for end-start < longestMailbox {
 		if s.is(start-1, alnum|joiner) || s.oneOf(start-1, ".+%") || s.at(start-1) == '\'' && s.is(start-2, letter) && s.is(start, letter) && !s.is(start-3, letter) {
 			start--
-		} else if s.isAccented(start - 2) {
-			start -= 2
-		} else {
+			continue
+		}
+		if !s.isAccented(start - 2) {
 			break
 		}
+		start -= 2
 	}
 	for start < end && !s.is(start, alnum|high) {
 		start++
@@ -120,12 +121,13 @@ func (s *scanner) labelEnd(start int) int {
 	const longest = 63
 	end := start
 	for end-start < longest {
-		if s.is(end, alnum) || s.at(end) == '-' {
+		switch {
+		case s.is(end, alnum), s.at(end) == '-':
 			end++
-		} else if s.isAccented(end) {
+		case s.isAccented(end):
 			end += 2
-		} else {
-			break
+		default:
+			return end
 		}
 	}
 	return end

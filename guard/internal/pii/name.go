@@ -216,7 +216,7 @@ func (s *scanner) fitsName(n *name, words []word, w word) bool {
 	known := w.is(forename | surname)
 	announced := n.titled || n.cue == cueNamed
 	switch {
-	case w.letters < 2, w.letters > 30, w.style == mixedCase, w.is(stop) && !(known && announced && w.style == titleCase):
+	case w.letters < 2, w.letters > 30, w.style == mixedCase, w.is(stop) && (!known || !announced || w.style != titleCase):
 		return false
 	case s.is(w.end, digit), s.oneOf(w.end, "_(@="), s.oneOf(w.end, "./") && s.is(w.end+1, alnum):
 		return false // a part of code, a path or an address

@@ -88,7 +88,7 @@ func (s *scanner) weighName(i int) (certainty, string) {
 		return rejected, ""
 	}
 	m := s.around(n.start)
-	if n.cue == cueNamed && (n.likeness > unlike || n.forename || !m.code()) && !(m.exercise() || n.famous && m.public()) {
+	if n.cue == cueNamed && (n.likeness > unlike || n.forename || !m.code()) && !m.exercise() && (!n.famous || !m.public()) {
 		if n.likeness == fullName && !m.code() {
 			return certain, "introduced as a name"
 		}

@@ -1,7 +1,5 @@
 package pii
 
-import "strings"
-
 // A tail is the run of numbers and names that continues an address: flat, town,
 // region, postcode and country, in whatever order the country has them.
 type tail struct {
@@ -14,6 +12,8 @@ type tail struct {
 }
 
 const mostTailParts = 18
+
+var ordinalEndings = set("st nd rd th")
 
 // tailAfter reads the tail that begins at i. Small words count only on the way
 // to a capital or a number; anyCase lets that be any word but a stop word.
@@ -101,7 +101,7 @@ func (s *scanner) tailPart(t *tail, start int, anyCase bool) (end int, small boo
 	// Postcodes with letters, and ordinals: "SW1A 1AA", "5th".
 	if end = s.skipUpTo(start, alnum, 8); end-start <= 6 && count(s.cut(start, end), digit) > 0 {
 		part := s.cut(start, end)
-		ordinal := s.is(start, digit) && count(part, lower) == 2 && strings.Contains("st nd rd th", part[len(part)-2:])
+		ordinal := s.is(start, digit) && count(part, lower) == 2 && ordinalEndings[part[len(part)-2:]]
 		if !ordinal && (count(part, lower) > 0 || count(part, upper) == 0) || s.oneOf(end, "-:.") && s.is(end+1, alnum) {
 			return start, false
 		}
