@@ -58,6 +58,7 @@ func TestOutcomesThatCannotFlatter(t *testing.T) {
 		row  string
 		want map[string]any
 	}{
+		"the dearer entry can be the worse":  {scored("hard", 1, 0.5), map[string]any{"accuracy": 0.5, "quality": 0.75, "best_single.entry": `"small"`}},
 		"a refusal scores nothing":           {scored("banned", 1, 1), map[string]any{"quality": 0.5, "accuracy": 0.5, "compared_rows": 1}},
 		"a forbidden entry is no rival":      {scored("private", 0, 1), map[string]any{"accuracy": 1, "oracle.quality": 0.5, "compared_rows": 2}},
 		"a masked fallback needs no outcome": {`{"prompt": "maskable", "outcomes": {"small": {"score": 1.0, "output_tokens": 9.0}}}`, map[string]any{"compared_rows": 2}},

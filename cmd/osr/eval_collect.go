@@ -181,7 +181,7 @@ func (a *app) finishCollect(cmd *cobra.Command, out string, result *collect.Resu
 	case err != nil:
 		return err
 	case result.Graded < result.Wanted:
-		return incomplete(cmp.Or(result.Stopped, "some calls failed") + "; run the command again to resume, with a higher --budget-usd if need be")
+		return incomplete(cmp.Or(result.Stopped, "some calls failed") + "; run the command again to resume")
 	case result.Rows == 0:
 		return errors.New("no prompt may be run on any entry, so there is nothing to write; see what was left out, above")
 	}

@@ -48,7 +48,7 @@ func (p *Plan) Estimate(journal *Journal) (*Estimate, error) {
 			counted[question.id] = true
 			add(shares[question.entry.ID], j.candidate.Cost)
 		}
-		if j.row.needsJudge() && !(answered && p.graded(journal, j.row, answer.Text)) {
+		if j.row.needsJudge() && (!answered || !p.graded(journal, j.row, answer.Text)) {
 			e.Judging.Entry = p.options.Judge
 			add(&e.Judging, p.judgeCost(j))
 		}

@@ -32,7 +32,7 @@ const (
 )
 
 // errBudget ends a run.
-var errBudget = errors.New("what is left of the budget does not cover the next call")
+var errBudget = errors.New("the next call needs a higher --budget-usd")
 
 // A failure costs one outcome, and the run goes on.
 type failure struct{ why string }
