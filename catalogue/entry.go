@@ -48,6 +48,10 @@ type Entry struct {
 	ID          string
 	Kind        Kind
 	Description string
+	// Examples are requests that a tool, skill or agent is right for.
+	Examples []string
+	// InputSchema is the JSON Schema of a tool's arguments, or nil.
+	InputSchema []byte
 
 	Provider string // The id of the provider that serves it.
 	Model    string // The provider's name for it.
