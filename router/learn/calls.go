@@ -56,8 +56,7 @@ func (e *entry) tokens(p Prior, f *Features, shared float64) float64 {
 
 func (s *State) lengthRow(terms []linear.Term, e *entry, o *Outcome) linear.Row {
 	f := o.Features
-	s.length.prepare(sharedWords)
-	e.length.prepare(ownLengthWords)
+	s.length.prepare()
 	terms = s.length.terms(terms, f, lengthLeeway, f.lengthVerdict())
 	return linear.Row{
 		Terms:  e.length.terms(terms, f, ownLengthLeeway, f.lengthVerdict()),

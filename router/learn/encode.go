@@ -49,15 +49,15 @@ func (s *State) MarshalBinary() ([]byte, error) {
 
 func (l *layer) append(out []byte) []byte {
 	used := 0
-	for _, w := range l.all {
-		if w != (linear.Weight{}) {
+	for i := range l.size() {
+		if *l.weight(i) != (linear.Weight{}) {
 			used++
 		}
 	}
 	out = slices.Grow(binary.AppendUvarint(out, uint64(used)), 9*used)
 	next := 0
-	for i, w := range l.all {
-		if w != (linear.Weight{}) {
+	for i := range l.size() {
+		if w := *l.weight(i); w != (linear.Weight{}) {
 			out = binary.AppendUvarint(out, uint64(i-next))
 			out = binary.LittleEndian.AppendUint32(out, math.Float32bits(w.Mean))
 			out = binary.LittleEndian.AppendUint32(out, math.Float32bits(w.Settled))
@@ -97,26 +97,28 @@ func (s *State) UnmarshalBinary(data []byte) error {
 func (d *decoder) knowledge() (k knowledge) {
 	d.fill(&k.stateRecord)
 	d.require(k.valid())
-	d.layer(&k.ease, sharedWords)
-	d.layer(&k.spread, sharedWords)
-	d.layer(&k.length, sharedWords)
-	k.entries = map[string]*entry{}
+	d.layer(&k.ease)
+	d.layer(&k.spread)
+	d.layer(&k.length)
 	for range d.number(maxEntries) {
-		name, e := string(d.bytes(d.number(len(d.data)))), &entry{}
+		name := string(d.bytes(d.number(len(d.data))))
+		if d.require(k.entries[name] == nil); d.failed {
+			break
+		}
+		e := k.add(name)
 		d.fill(&e.entryRecord)
-		d.require(e.valid() && k.entries[name] == nil)
-		d.layer(&e.quality, ownQualityWords)
-		d.layer(&e.length, ownLengthWords)
-		k.entries[name] = e
+		d.require(e.valid())
+		d.layer(&e.quality)
+		d.layer(&e.length)
 	}
 	return k
 }
 
-func (d *decoder) layer(l *layer, words int) {
+func (d *decoder) layer(l *layer) {
 	next := 0
 	for range d.number(len(d.data) / 9) {
-		l.prepare(words)
-		next += d.number(len(l.all) - 1 - next)
+		l.prepare()
+		next += d.number(l.size() - 1 - next)
 		b := d.bytes(8)
 		w := linear.Weight{
 			Mean:    math.Float32frombits(binary.LittleEndian.Uint32(b)),
@@ -125,7 +127,7 @@ func (d *decoder) layer(l *layer, words int) {
 		if d.require(validWeight(w)); d.failed {
 			return
 		}
-		l.all[next] = w
+		*l.weight(next) = w
 		next++
 	}
 }

@@ -10,6 +10,7 @@ import (
 type entry struct {
 	entryRecord
 	quality, length layer
+	slot            int // in the racks
 }
 
 // An entryRecord is the part of an entry that is stored field by field, in this order.

@@ -8,8 +8,9 @@ import (
 
 // A layer is one additive part of a prediction, linear in a request's features.
 type layer struct {
-	all                         linear.Table // nil until the layer first learns
-	words, marks, tasks, single linear.Table // the parts of all
+	words                linear.Lane
+	rest                 linear.Table // nil until the layer is prepared
+	marks, tasks, single linear.Table // the parts of rest
 }
 
 // The single weights of a layer.
@@ -27,14 +28,46 @@ const (
 // Weights for words in each kind of layer.
 const sharedWords, ownQualityWords, ownLengthWords = 1 << 16, 1 << 15, 1 << 12
 
-// prepare makes the layer's tables, if it has none.
-func (l *layer) prepare(words int) {
-	if l.all != nil {
-		return
+func newLayer(words linear.Lane) layer {
+	rest := make(linear.Table, markSlots+taskSlots+singleWeights)
+	return layer{words, rest, rest[:markSlots], rest[markSlots:][:taskSlots], rest[markSlots+taskSlots:]}
+}
+
+// prepare makes a shared layer's tables, if it has none.
+func (l *layer) prepare() {
+	if l.rest == nil {
+		*l = newLayer(make(linear.Table, sharedWords).Whole())
 	}
-	l.all = make(linear.Table, words+markSlots+taskSlots+singleWeights)
-	l.words, l.marks = l.all[:words], l.all[words:][:markSlots]
-	l.tasks, l.single = l.all[words+markSlots:][:taskSlots], l.all[words+markSlots+taskSlots:]
+}
+
+func (l *layer) size() int { return l.words.Len() + len(l.rest) }
+
+// weight numbers all of a layer's weights, from 0 up to its size.
+func (l *layer) weight(i int) *linear.Weight {
+	if i < len(l.rest) {
+		return &l.rest[i]
+	}
+	return l.words.At(i - len(l.rest))
+}
+
+// lanes is how many weights fill a cache line.
+const lanes = 8
+
+// A rack holds the word weights of the entries' own layers. They are interleaved,
+// because a prediction reads the same ids for every entry and is bound by cache misses.
+type rack [maxEntries / lanes]linear.Table
+
+// layer returns an empty layer whose words are in that slot.
+func (r *rack) layer(slot, words int) layer {
+	table := &r[slot/lanes]
+	if *table == nil {
+		*table = make(linear.Table, words*lanes)
+	}
+	lane := linear.Lane{Table: *table, Stride: lanes, Offset: slot % lanes}
+	for id := range words {
+		*lane.At(id) = linear.Weight{}
+	}
+	return newLayer(lane)
 }
 
 // A leeway says how far each part of a layer is expected to stray from zero, as
@@ -67,8 +100,8 @@ const layerTerms = 5
 func (l *layer) terms(terms []linear.Term, f *Features, by leeway, verdict float64) []linear.Term {
 	words, marks := by.ids(f)
 	return append(terms,
-		linear.Term{Table: l.words, IDs: words, Scale: by.words / math.Sqrt(float64(len(words)+fewIDs))},
-		linear.Term{Table: l.marks, IDs: marks, Scale: by.marks / math.Sqrt(float64(len(marks)+fewIDs))},
+		linear.Term{Lane: l.words, IDs: words, Scale: by.words / math.Sqrt(float64(len(words)+fewIDs))},
+		linear.Term{Lane: l.marks.Whole(), IDs: marks, Scale: by.marks / math.Sqrt(float64(len(marks)+fewIDs))},
 		l.tasks.One(int(f.task), by.task),
 		l.single.One(levelWeight, by.level),
 		l.single.One(slopeWeight, by.slope*verdict),
@@ -82,7 +115,7 @@ func share(ids []uint16) float64 { return float64(len(ids)) / float64(len(ids)+f
 
 // sum returns the mean and variance of the layer's part of a prediction.
 func (l *layer) sum(f *Features, by leeway, verdict float64) (mean, variance float64) {
-	if l.all == nil {
+	if l.rest == nil {
 		words, marks := by.ids(f)
 		return 0, by.words*by.words*share(words) + by.marks*by.marks*share(marks) + by.task*by.task + by.level*by.level
 	}

@@ -76,7 +76,7 @@ func (s *State) staleness(e *entry) float64 {
 // level returns the belief about an entry's overall level, as stored and after
 // a share of its evidence has faded: less sure, and nearer the prior.
 func (e *entry) level(staleness float64) (stored, faded linear.Weight) {
-	if e.quality.all == nil {
+	if e.quality.rest == nil {
 		return stored, faded
 	}
 	stored = e.quality.single[levelWeight]
@@ -106,7 +106,7 @@ func (s *State) Doubt(f *Features) float64 {
 	s.mu.RLock()
 	defer s.mu.RUnlock()
 	doubt := min(1, f.Difficulty()/plainlyEasy)
-	if s.ease.all == nil {
+	if s.ease.rest == nil {
 		return doubt
 	}
 	return doubt * s.ease.tasks[f.task].Open()
@@ -126,9 +126,8 @@ func (s *State) chance(e *entry, p Prior, f *Features, ease, spread, staleness f
 
 func (s *State) qualityRow(terms []linear.Term, e *entry, o *Outcome) linear.Row {
 	f := o.Features
-	s.ease.prepare(sharedWords)
-	s.spread.prepare(sharedWords)
-	e.quality.prepare(ownQualityWords)
+	s.ease.prepare()
+	s.spread.prepare()
 	ability := e.ability(o.Prior)
 	terms = s.spread.terms(s.ease.terms(terms, f, easeLeeway, 0), f, spreadLeeway.times(ability), 0)
 	return linear.Row{
@@ -141,7 +140,6 @@ func (s *State) qualityRow(terms []linear.Term, e *entry, o *Outcome) linear.Row
 // beginGrade brings an entry up to date before a grade, and counts the grade.
 // Earlier grades fade if fading is 1, and not if it is 0.
 func (s *State) beginGrade(e *entry, o *Outcome, fading float64) {
-	e.quality.prepare(ownQualityWords)
 	staleness := s.staleness(e)
 	_, level := e.level(staleness)
 	e.quality.single[levelWeight], e.Ability[0] = level, e.Ability[0].Fade(staleness)

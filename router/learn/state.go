@@ -2,6 +2,7 @@ package learn
 
 import (
 	"math"
+	"slices"
 	"sync"
 
 	"osr/router/learn/internal/linear"
@@ -27,9 +28,10 @@ type State struct {
 
 type knowledge struct {
 	stateRecord
-	ease, spread, length layer // shared by all entries
-	entries              map[string]*entry
-	unknown              entry // stays empty, and stands in for an entry with no outcomes
+	ease, spread, length    layer // shared by all entries
+	entries                 map[string]*entry
+	qualityRack, lengthRack rack
+	unknown                 entry // stays empty, and stands in for an entry with no outcomes
 }
 
 // A stateRecord is the part of a state that is stored field by field, in this order.
@@ -165,14 +167,25 @@ func (s *State) use(name string) *entry {
 		if len(s.entries) >= maxEntries {
 			s.evict()
 		}
-		if s.entries == nil {
-			s.entries = map[string]*entry{}
-		}
-		e = &entry{}
-		s.entries[name] = e
+		e = s.add(name)
 	}
 	s.Outcomes++
 	e.Used = s.Outcomes
+	return e
+}
+
+// add makes an entry in the lowest free slot. There must be one.
+func (k *knowledge) add(name string) *entry {
+	var taken [maxEntries]bool
+	for _, e := range k.entries {
+		taken[e.slot] = true
+	}
+	slot := slices.Index(taken[:], false)
+	e := &entry{quality: k.qualityRack.layer(slot, ownQualityWords), length: k.lengthRack.layer(slot, ownLengthWords), slot: slot}
+	if k.entries == nil {
+		k.entries = map[string]*entry{}
+	}
+	k.entries[name] = e
 	return e
 }
 

@@ -158,6 +158,15 @@ func TestForget(t *testing.T) {
 	}
 }
 
+func TestANewEntryInheritsNothingFromAForgottenOne(t *testing.T) {
+	f, heir := ask("Explain how tides work."), learn.Prior{Entry: "heir", Quality: 0.7}
+	s := repeat(learn.NewState(), 20, grade(f, big, 0))
+	s.Forget(big.Entry)
+	want := predict(s, f, heir).Quality
+	s.Learn(learn.Outcome{Features: f, Prior: heir, Time: epoch, Observed: true})
+	near(t, "quality", predict(s, f, heir).Quality, want, 0)
+}
+
 func TestTheEntryLongestUnusedMakesRoom(t *testing.T) {
 	s, f := learn.NewState(), ask("hello")
 	s.Learn(grade(f, big, 1))

@@ -62,7 +62,7 @@ func newHead(wordScale, inputScale float64) head {
 }
 
 func (h head) terms(b *text.Bag, factor float64) []linear.Term {
-	terms := []linear.Term{{Table: h.words, IDs: b.IDs, Scale: factor * h.wordScale * wordValue(b)}}
+	terms := []linear.Term{{Lane: h.words.Whole(), IDs: b.IDs, Scale: factor * h.wordScale * wordValue(b)}}
 	for i, x := range describe(b) {
 		if x != 0 {
 			terms = append(terms, h.inputs.One(i, factor*h.inputScale*x))

@@ -28,11 +28,28 @@ func (w Weight) Fade(share float64) Weight {
 // A Table holds weights by feature id. Its length is a power of two, and ids wrap around.
 type Table []Weight
 
+// A Lane is one of several tables that are interleaved in a Table: the weight
+// for an id is at id*Stride + Offset.
+type Lane struct {
+	Table          Table
+	Stride, Offset int
+}
+
+// Whole returns the lane that is all of t.
+func (t Table) Whole() Lane { return Lane{Table: t, Stride: 1} }
+
+// At returns the weight for an id.
+func (l Lane) At(id int) *Weight { return &l.Table[(id*l.Stride+l.Offset)&(len(l.Table)-1)] }
+
+// Len returns the number of weights in the lane.
+func (l Lane) Len() int { return len(l.Table) / max(l.Stride, 1) }
+
 // Sum adds up the means of the weights for ids, and their remaining variances.
-func (t Table) Sum(ids []uint16) (mean, variance float64) {
+func (l Lane) Sum(ids []uint16) (mean, variance float64) {
 	var means, settled float32
+	table, stride, offset := l.Table, l.Stride, l.Offset
 	for _, id := range ids {
-		w := t[int(id)&(len(t)-1)]
+		w := table[(int(id)*stride+offset)&(len(table)-1)]
 		means += w.Mean
 		settled += w.Settled
 	}
@@ -41,14 +58,14 @@ func (t Table) Sum(ids []uint16) (mean, variance float64) {
 
 // A Term is a group of features that all have the value Scale.
 type Term struct {
-	Table Table
+	Lane  Lane
 	IDs   []uint16
 	Scale float64
 }
 
 // One returns the term for the single weight t[i].
 func (t Table) One(i int, scale float64) Term {
-	return Term{Table: t[i : i+1], IDs: first, Scale: scale}
+	return Term{Lane: t[i : i+1].Whole(), IDs: first, Scale: scale}
 }
 
 var first = []uint16{0}
@@ -76,8 +93,9 @@ type Row struct {
 // Predict returns the mean and variance of the row's sum.
 func (r *Row) Predict() (mean, variance float64) {
 	mean = r.Offset
-	for _, t := range r.Terms {
-		m, v := t.Table.Sum(t.IDs)
+	for i := range r.Terms {
+		t := &r.Terms[i]
+		m, v := t.Lane.Sum(t.IDs)
 		mean += t.Scale * m
 		variance += t.Scale * t.Scale * v
 	}
@@ -156,7 +174,7 @@ func (r *Row) move(pull float64) {
 	for _, t := range r.Terms {
 		step := float32(pull * t.Scale)
 		for _, id := range t.IDs {
-			w := &t.Table[int(id)&(len(t.Table)-1)]
+			w := t.Lane.At(int(id))
 			w.Mean += step * (1 - w.Settled)
 		}
 	}
@@ -179,7 +197,7 @@ func (r *Row) settle(mean, variance, fade float64) {
 		}
 		gain := float32(together * t.Scale * t.Scale / (noise/r.Count + variance/2))
 		for _, id := range t.IDs {
-			w := &t.Table[int(id)&(len(t.Table)-1)]
+			w := t.Lane.At(int(id))
 			// In terms of precision p = 1/(1-Settled): p = 1 + keep*(p-1) + gain.
 			added := keep*w.Settled + gain*(1-w.Settled)
 			if w.Settled = added / (added + 1 - w.Settled); w.Settled > MaxSettled {
