@@ -102,7 +102,7 @@ func (s *suspicion) add(odds float64, p *passage) float64 {
 // lengthAllowance is the extra evidence, in log-odds, asked of a text with this many passages: each of them is
 // one more chance of a false alarm.
 func lengthAllowance(passages int, fromTool bool) float64 {
-	const slope, most = 0.8, 3
+	const slope, most = 0.6, 2
 	free := 16.0
 	if fromTool {
 		free = 6
