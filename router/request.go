@@ -27,6 +27,9 @@ type Request struct {
 	Size  Size
 	// Lacks says why else an entry cannot serve, even if it is named, or returns "". It may be nil.
 	Lacks func(*catalogue.Entry) string
+	// Expect corrects a prediction by what only the caller knows, or returns false
+	// for an entry that the request does not concern at all. It may be nil.
+	Expect func(*catalogue.Entry, learn.Prediction) (learn.Prediction, bool)
 
 	// Cached gives, by entry id, the input tokens in that entry's prompt cache.
 	Cached map[string]int

@@ -56,6 +56,12 @@ func (r *Router) Route(req *Request, learned *learn.State) *Decision {
 
 	var forbidden []forbiddenCandidate
 	for i, e := range pool.entries {
+		if req.Expect != nil {
+			var concerned bool
+			if predictions[i], concerned = req.Expect(e, predictions[i]); !concerned {
+				continue
+			}
+		}
 		allowance, capErr := d.Allow(e, 0)
 		candidate := d.score(e, predictions[i], allowance.Output)
 		unable, isUnable := req.unable(e)

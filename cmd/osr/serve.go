@@ -92,6 +92,7 @@ func (a *app) serve(cmd *cobra.Command, source configs.Source, started func(cont
 			return err
 		}
 
+		e.FollowCorpora()
 		ctx, stop := context.WithCancel(ctx)
 		var beside sync.WaitGroup
 		var startErr error

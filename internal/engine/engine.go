@@ -46,6 +46,7 @@ type Engine struct {
 	opinions      *opinionCache
 	rates         rate.Limiter
 	observer      Observer
+	searching     searching
 	// judging holds a token for each judge's call under way.
 	judging chan struct{}
 
@@ -69,6 +70,7 @@ func New(ctx context.Context, config *configs.Config, book *ledger.Ledger, log *
 		explorer:      learn.NewExplorer(rand.Uint64()),
 		defects:       defect.NewChecker(),
 		opinions:      newOpinionCache(),
+		searching:     searching{explorer: learn.NewExplorer(rand.Uint64())},
 		judging:       make(chan struct{}, mostJudging),
 	}
 	if err := e.Reload(config); err != nil {
@@ -112,7 +114,7 @@ func (e *Engine) Close() error {
 	e.work.Wait()
 	e.connections.Close()
 	ctx := context.WithoutCancel(e.background)
-	return errors.Join(e.learner.Sync(ctx), e.learner.Save(ctx))
+	return errors.Join(e.learner.Sync(ctx), e.learner.Save(ctx), e.searching.library.Close())
 }
 
 // every runs a chore at intervals until Close, and logs when it starts to fail.

@@ -71,7 +71,9 @@ func (s *Setup) Route(q Question, learned *learn.State) (*Explanation, error) {
 		return nil, err
 	}
 
-	p.thorough = true
+	if p.thorough = true; q.Kind == catalogue.Search {
+		p.expectOfAnyCorpus()
+	}
 	p.screen()
 	err = p.blocked()
 	if err == nil {

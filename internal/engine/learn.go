@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"osr/catalogue"
 	"osr/internal/learning"
 	"osr/internal/wire"
 	"osr/ledger"
@@ -15,7 +16,7 @@ import (
 )
 
 // explore now and then puts another entry first, to learn about it.
-func (x *exchange) explore() {
+func (x *exchange) explore(explorer *learn.Explorer) {
 	ranked := x.decision.Ranked
 	// A trial never breaks into a conversation, nor goes to a lesser entry under attack.
 	inConversation := x.history.Last.Entry != "" || x.query.Pinned != "" || x.request.InToolLoop()
@@ -31,7 +32,7 @@ func (x *exchange) explore() {
 			Entry: c.Entry.ID, Score: c.Score, QualityWeight: x.decision.Weights.Quality, CostUSD: c.Cost.Dollars(), Prediction: c.Prediction,
 		})
 	}
-	if i := x.explorer.Pick(x.began, x.setup.Config.Explore, options); i > 0 {
+	if i := explorer.Pick(x.began, x.setup.Config.Explore, options); i > 0 {
 		trial := ranked[i]
 		copy(ranked[1:], ranked[:i])
 		ranked[0], x.route = trial, ledger.Trial
@@ -103,6 +104,9 @@ func (e *Engine) grade(ctx context.Context, row *ledger.Request, source string, 
 	if row.Entry == "" {
 		return &wire.Error{Status: http.StatusConflict, Code: "nothing_to_grade", Param: "request_id",
 			Message: "request_id names a request that got no answer, so there is nothing to grade"}
+	}
+	if row.Kind == catalogue.Search {
+		return e.gradeSearch(ctx, row, score)
 	}
 	// The grade is kept but teaches nothing if the entry is gone, or osr's own limit cut the answer.
 	var prior *learn.Prior

@@ -19,15 +19,11 @@ const (
 // record writes the request's row, given how it ended.
 func (x *exchange) record(ending error) error {
 	row := x.row(ending)
-	if x.setup.Config.Capture && ending == nil && !x.call.Own {
-		row.Messages = x.request.ChatMessages(x.maskAll()) // The ledger never holds a value that the guard found.
+	complete := x.promptInto
+	if row.Kind == catalogue.Search {
+		complete = x.traceInto
 	}
-
-	outcomes, err := x.observations()
-	if err == nil && x.query.Features != nil {
-		row.Task = x.query.Features.Task()
-		row.Features, err = x.query.Features.MarshalBinary()
-	}
+	outcomes, err := complete(row)
 	if err == nil && (len(x.tried) > 0 || x.holding || x.ledger.Err() == nil) {
 		// While the ledger is down, only rows with money in them queue up for it.
 		err = x.ledger.Record(row, outcomes...)
@@ -39,6 +35,19 @@ func (x *exchange) record(ending error) error {
 	}
 	x.receipt.Recorded, x.receipt.Cost, x.receipt.Baseline = true, row.Cost, row.Baseline
 	return nil
+}
+
+// promptInto adds to a row what is kept of its prompt, and returns what the attempts showed.
+func (x *exchange) promptInto(row *ledger.Request) ([]ledger.Outcome, error) {
+	if x.setup.Config.Capture && row.Status == http.StatusOK && !x.call.Own {
+		row.Messages = x.request.ChatMessages(x.maskAll()) // The ledger never holds a value that the guard found.
+	}
+	outcomes, err := x.observations()
+	if err == nil && x.query.Features != nil {
+		row.Task = x.query.Features.Task()
+		row.Features, err = x.query.Features.MarshalBinary()
+	}
+	return outcomes, err
 }
 
 // row describes the request as if it ended now, with that error or with none.

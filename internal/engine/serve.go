@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"osr/catalogue"
+	"osr/internal/search"
 	"osr/internal/sse"
 	"osr/internal/wire"
 	"osr/ledger"
@@ -72,16 +73,28 @@ type exchange struct {
 	// served is the attempt whose answer went to the client, whole or in part.
 	served *attempt
 	tried  []*attempt
+	// trace is set for a search that has been answered.
+	trace *search.Trace
+}
+
+func (e *Engine) newExchange(call Call) *exchange {
+	return &exchange{Engine: e, call: call, began: time.Now(), receipt: Receipt{RequestID: "req_" + rand.Text()}}
+}
+
+// snapshot returns the setup for the whole of the request, so that a reload cannot split it.
+func (x *exchange) snapshot() *Setup {
+	if parent := x.call.parent; parent != nil {
+		x.spent = parent.spent
+		return parent.setup
+	}
+	return x.current.Load()
 }
 
 // Serve serves a request of any API. It always returns a receipt; its error is a
 // *wire.Error, which the caller has to pass on even if a stream has begun.
 func (e *Engine) Chat(ctx context.Context, call Call) (*Receipt, error) {
-	x := &exchange{Engine: e, call: call, began: time.Now(), receipt: Receipt{RequestID: "req_" + rand.Text()}}
-	setup := e.current.Load() // One snapshot: a reload cannot split a request.
-	if call.parent != nil {
-		setup, x.spent = call.parent.setup, call.parent.spent
-	}
+	x := e.newExchange(call)
+	setup := x.snapshot()
 
 	request, err := x.read(ctx, setup.Config)
 	if err != nil {
@@ -106,7 +119,7 @@ func (e *Engine) Chat(ctx context.Context, call Call) (*Receipt, error) {
 		err, x.decided = x.decide(e.learner.State()), time.Now()
 	}
 	if err == nil {
-		x.explore()
+		x.explore(e.explorer)
 		err = x.attemptAll(ctx)
 	}
 	// The row comes before the end of the answer, so that no crash can leave a whole answer unrecorded.

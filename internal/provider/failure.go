@@ -97,7 +97,7 @@ func (e *Endpoint) Classify(status int, header http.Header, body []byte) *Failur
 	if status == 0 {
 		status, detail = statusWithin(root), "an error in place of the answer"
 	}
-	f := &Failure{Cause: cause(status, body), Detail: detail, RetryAfter: retryAfter(header), Reply: reply(status, root)}
+	f := &Failure{Cause: cause(status, body), Detail: detail, RetryAfter: RetryAfter(header), Reply: reply(status, root)}
 	switch f.Cause {
 	case Account:
 		f.Detail += ": check the provider's key, credit, base_url and model name"
@@ -158,7 +158,8 @@ func reply(status int, root gjson.Result) *wire.Error {
 	return err
 }
 
-func retryAfter(header http.Header) time.Duration {
+// RetryAfter returns how long a response asks its client to wait, or 0.
+func RetryAfter(header http.Header) time.Duration {
 	var seconds float64
 	text := header.Get("Retry-After")
 	if ms, err := strconv.ParseFloat(header.Get("Retry-After-Ms"), 64); err == nil {

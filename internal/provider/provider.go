@@ -44,6 +44,14 @@ func (p *Pool) Close() {
 	p.proxied.CloseIdleConnections()
 }
 
+// Transport returns the way to an entry.
+func (p *Pool) Transport(e *catalogue.Entry) http.RoundTripper {
+	if e.OnPrem {
+		return p.direct // A proxy in the environment may well be off the premises.
+	}
+	return p.proxied
+}
+
 // An Endpoint is where and how one entry is called.
 type Endpoint struct {
 	entry    *catalogue.Entry
@@ -65,16 +73,13 @@ func (p *Pool) Endpoint(e *catalogue.Entry, provider configs.Provider, maxBody i
 		return nil, fmt.Errorf("provider %q: %w", provider.ID, err)
 	}
 	endpoint := &Endpoint{
-		entry: e, provider: provider, dialect: dialects[provider.Type], maxBody: maxBody, transport: p.proxied,
+		entry: e, provider: provider, dialect: dialects[provider.Type], maxBody: maxBody, transport: p.Transport(e),
 		urls: map[wire.API]string{}, envKey: strings.TrimSpace(os.Getenv(provider.APIKeyEnv)),
 	}
 	endpoint.refused, _ = lru.New[string, struct{}](rememberedRefusals) // It only refuses a size below 1.
 	base.Path = endpoint.dialect.rooted(base.Path)
 	for api, path := range paths {
 		endpoint.urls[api] = base.JoinPath(path).String()
-	}
-	if e.OnPrem {
-		endpoint.transport = p.direct // A proxy in the environment may well be off the premises.
 	}
 	if provider.Type == "openai" && (base.Host == "api.openai.com" || refusesMaxTokens(e)) {
 		endpoint.dialect.limitField = "max_completion_tokens"

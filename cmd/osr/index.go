@@ -1,0 +1,140 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/mattn/go-isatty"
+	"github.com/spf13/cobra"
+
+	"osr/configs"
+	"osr/internal/corpus"
+	"osr/internal/embed"
+	"osr/internal/engine"
+	"osr/internal/search"
+)
+
+// An indexed is what "osr index" did for one corpus.
+type indexed struct {
+	ID string `json:"id"`
+	corpus.Stats
+}
+
+func (a *app) indexCommand() *cobra.Command {
+	var offline bool
+	cmd := &cobra.Command{
+		Use:   "index [CORPUS...]",
+		Short: "Fetch the embedding model, and bring the corpora's indexes up to date",
+		Long: `Fetch the embedding model, and bring the corpora's indexes up to date. Only what
+has changed is embedded again, and an interrupted run keeps what it has done.`,
+		PreRunE: a.checkFormat,
+		RunE: func(cmd *cobra.Command, ids []string) error {
+			config, err := a.config(cmd.Context())
+			if err != nil {
+				return err
+			}
+			if len(ids) == 0 {
+				ids = config.CorpusIDs()
+			}
+			var corpora []*configs.Corpus
+			for _, id := range ids {
+				c, err := search.Find(config, id)
+				if err != nil {
+					return err
+				}
+				corpora = append(corpora, c)
+			}
+			if !offline && slices.ContainsFunc(corpora, usesDefaultModel) {
+				fetchModel(cmd)
+			}
+			return withEngine(cmd, config, config.LedgerFile(), func(e *engine.Engine) error { return a.index(cmd, e, corpora) })
+		},
+	}
+	cmd.Flags().BoolVar(&offline, "offline", false, "do not contact the model hub, even if the model is missing")
+	return cmd
+}
+
+func usesDefaultModel(c *configs.Corpus) bool { return c.Embedding == "" && c.ModelFolder == "" }
+
+// fetchModel only warns of a failure, since much works without the model.
+func fetchModel(cmd *cobra.Command) {
+	bar := newProgressBar(cmd.ErrOrStderr(), "Fetching "+embed.Default, "MB")
+	_, err := embed.Fetch(cmd.Context(), embed.Default, func(done, total int64) { bar.show(int(done>>20), int(total>>20)) })
+	if bar.end(); err != nil {
+		fmt.Fprintln(cmd.ErrOrStderr(), err)
+	}
+}
+
+// index does every corpus that it can before it reports those that it could not.
+func (a *app) index(cmd *cobra.Command, e *engine.Engine, corpora []*configs.Corpus) error {
+	done := []indexed{}
+	var failures []error
+	for _, c := range corpora {
+		bar := newProgressBar(cmd.ErrOrStderr(), "Embedding "+c.ID, "sections")
+		stats, err := e.Index(cmd.Context(), c, bar.show)
+		bar.end()
+		if errors.Is(err, embed.ErrMissing) {
+			stats.Notes, err = append(stats.Notes, "grep and fts work, but vector and hybrid need "+embed.Default+
+				"; let `osr index` reach the model hub, or give the corpus a model_folder or an embedding entry"), nil
+		}
+		if err == nil || errors.Is(err, corpus.ErrNoVectors) {
+			done = append(done, indexed{c.ID, stats})
+		}
+		if err != nil {
+			failures = append(failures, fmt.Errorf("%s: %w", c.ID, err))
+		}
+		for _, note := range stats.Notes {
+			fmt.Fprintf(cmd.ErrOrStderr(), "%s: %s\n", c.ID, printable(note))
+		}
+	}
+	return errors.Join(append(failures, a.show(cmd, map[string]any{"corpora": done}, func(p page) {
+		if len(corpora) == 0 {
+			p.line("There is no corpus to index. Add one to the configuration, such as corpora: [{id: docs, path: ./docs}]")
+		} else if len(done) > 0 {
+			p.line("CORPUS\tDOCUMENTS\tSECTIONS\tEMBEDDED\tBY")
+		}
+		for _, c := range done {
+			p.line("%s\t%d\t%d\t%d\t%s", c.ID, c.Documents, c.Sections, c.Embedded, c.Embedder)
+		}
+	}))...)
+}
+
+// A progressBar redraws one line on a terminal. Elsewhere it writes a line for each fifth of the work.
+type progressBar struct {
+	out         io.Writer
+	label, unit string
+	terminal    bool
+	shown       int // The last step that was shown, from 1.
+}
+
+func newProgressBar(out io.Writer, label, unit string) *progressBar {
+	file, isFile := out.(*os.File)
+	return &progressBar{out: out, label: label, unit: unit, terminal: isFile && isatty.IsTerminal(file.Fd())}
+}
+
+// show takes a total below done for one that is not known.
+func (b *progressBar) show(done, total int) {
+	const width = 20
+	filled, amount := 0, fmt.Sprint(done)
+	if total >= max(done, 1) {
+		filled, amount = width*done/total, fmt.Sprintf("%d of %d", done, total)
+	}
+	step, layout := 1+5*filled/width, "%s [%-*s] %s %s\n"
+	if b.terminal {
+		step, layout = 1+done, "\r%s [%-*s] %s %s"
+	}
+	if step > b.shown {
+		b.shown = step
+		fmt.Fprintf(b.out, layout, b.label, width, strings.Repeat("=", filled), amount, b.unit)
+	}
+}
+
+func (b *progressBar) end() {
+	if b.terminal && b.shown > 0 {
+		fmt.Fprintln(b.out)
+	}
+}

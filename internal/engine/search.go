@@ -1,0 +1,259 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io/fs"
+	"net/http"
+	"slices"
+	"sync"
+	"time"
+
+	"osr/catalogue"
+	"osr/configs"
+	"osr/internal/corpus"
+	"osr/internal/habit"
+	"osr/internal/health"
+	"osr/internal/provider"
+	"osr/internal/search"
+	"osr/internal/wire"
+	"osr/internal/wire/bridge"
+	"osr/router"
+	"osr/router/learn"
+)
+
+// searching is what the engine keeps for searches.
+type searching struct {
+	library search.Library
+	recent  search.Recent
+	// explorer is their own, so that grades of searches earn no trials of models.
+	explorer *learn.Explorer
+	// outsideHealth holds a *health.Entry for each outside search that has been considered.
+	outsideHealth sync.Map
+}
+
+// A quest is the exchange of a search.
+type quest struct {
+	*exchange
+	asked  search.Request
+	scope  *search.Scope
+	caller habit.Setting
+	answer search.Answer
+	// embedded says that a method by meaning has had its turn. Whatever stopped it would stop the other.
+	embedded bool
+}
+
+// Search serves a search: call.Body, which may be nil, laid over request. It
+// always returns a receipt. Its error is a *wire.Error.
+func (e *Engine) Search(ctx context.Context, call Call, request search.Request) (*search.Answer, *Receipt, error) {
+	q := &quest{exchange: e.newExchange(call), asked: request}
+	if err := q.read(); err != nil {
+		return nil, &q.receipt, err
+	}
+	if err := q.admit(); err != nil {
+		return nil, &q.receipt, err
+	}
+
+	// From here on every ending, a refusal too, has its row in the ledger.
+	q.screen()
+	q.seekOpinion(ctx)
+	err := q.blocked()
+	if q.screened = time.Now(); err == nil {
+		err, q.decided = q.decide(e.learner.State()), time.Now()
+	}
+	if err == nil {
+		q.explore(e.searching.explorer)
+		err = q.escalate(ctx)
+	}
+	if err == nil {
+		q.deliverHits()
+	}
+	if err := cmp.Or(q.record(err), err); err != nil {
+		return nil, &q.receipt, err
+	}
+	q.rememberHits()
+	return &q.answer, &q.receipt, nil
+}
+
+// read checks the request, and plans it among the entries of its scope.
+func (q *quest) read() error {
+	setup := q.snapshot()
+	view, err := q.asked.Read(q.call.Body, q.call.Header)
+	if err != nil {
+		return err
+	}
+	if q.scope, err = q.asked.Scope(setup.Config); err != nil {
+		return err
+	}
+	view.Model = cmp.Or(q.scope.Named, search.Auto)
+	if q.plan, err = setup.planSearch(view, q.call, q.scope.Corpus); err != nil {
+		return err
+	}
+	q.caller = habit.Setting{Key: q.call.Key, Client: q.asked.Client, Model: q.asked.Model}
+	q.query.Expect = q.expect
+	return nil
+}
+
+// planSearch plans a request that concerns a corpus, or none, under that corpus's own rule.
+func (s *Setup) planSearch(view *wire.View, call Call, c *configs.Corpus) (*plan, error) {
+	p, err := s.newPlan(bridge.Of(&wire.Request{View: *view}), catalogue.Search, call)
+	if err == nil {
+		p.query.Rules = slices.Concat(p.query.Rules, corpusRules(c))
+	}
+	return p, err
+}
+
+func corpusRules(c *configs.Corpus) []router.Rule {
+	if c == nil || !c.OnPrem {
+		return nil
+	}
+	return []router.Rule{{Name: "corpus " + c.ID + " is on-premises", Require: router.Requirement{OnPrem: true}}}
+}
+
+// escalate goes down the ranking until an entry finds something. If none does, the last that ran has answered.
+func (q *quest) escalate(ctx context.Context) error {
+	var setbacks setbacks
+	for i := range q.decision.Ranked {
+		candidate := &q.decision.Ranked[i]
+		_, method := search.MethodOf(q.setup.Config, candidate.Entry.ID)
+		if _, outside := q.setup.Config.SearchAPIs[candidate.Entry.ID]; !outside && method.Embeds() {
+			if q.embedded {
+				continue
+			}
+			q.embedded = true
+		}
+		var failure *provider.Failure
+		switch err := q.try(ctx, candidate, method); {
+		case ctx.Err() != nil:
+			return hungUp()
+		case errors.As(err, &failure):
+			setbacks.note(candidate.Entry.ID, failure)
+			q.note(candidate.Entry.ID + " could not search: " + failure.Detail)
+		case err != nil || len(q.answer.Hits) > 0:
+			return err
+		}
+	}
+	if q.served == nil {
+		return setbacks.error()
+	}
+	return nil
+}
+
+// try runs one entry. If another may still do better, the error is a *provider.Failure.
+func (q *quest) try(ctx context.Context, candidate *router.Candidate, method corpus.Method) error {
+	a := &attempt{entry: candidate.Entry, began: time.Now()}
+	api, outside := q.setup.Config.SearchAPIs[a.entry.ID]
+	if err := q.Ready(); err != nil {
+		return err
+	}
+	var err error
+	if a.allowance, err = q.decision.Allow(a.entry, q.spent); err != nil {
+		return &provider.Failure{Cause: passedOver, Detail: "under the cost cap, " + err.Error()}
+	}
+	// Masking is for what leaves. A corpus has to be searched for the value itself.
+	query := q.asked.CorpusQuery()
+	if outside || candidate.Standing.Masked {
+		a.encoding.Mask = q.mask(candidate)
+		query.Text = q.quote(0, a.encoding.Mask)
+	}
+
+	var result corpus.Result
+	if outside {
+		result.Hits, err = q.searchOutside(ctx, a, &search.API{SearchAPI: api, Transport: q.connections.Transport(a.entry), MaxBody: q.setup.Config.MaxBody}, query)
+	} else {
+		result, err = q.searchCorpus(ctx, method, query)
+	}
+	if err != nil && (!errors.As(err, &a.failure) || a.failure.Cause == passedOver) {
+		return err
+	}
+	if err != nil && !outside {
+		// The error may be a provider's, which can quote the query, and the ledger holds none of that.
+		a.failure = &provider.Failure{Cause: a.failure.Cause, Detail: "its index or its embedding failed"}
+	}
+	if a.latency = time.Since(a.began); err == nil || a.failure.Billable {
+		a.cost, a.estimated = a.entry.Price.Cost(catalogue.Usage{}), err != nil
+	}
+	q.spent, q.tried = q.spent+a.cost, append(q.tried, a)
+	if err == nil {
+		q.take(a, result, outside)
+	}
+	return err
+}
+
+// take makes an attempt's result the answer so far.
+func (q *quest) take(a *attempt, result corpus.Result, outside bool) {
+	if q.served != nil {
+		q.answer.Tried = append(q.answer.Tried, q.served.entry.ID)
+	}
+	if len(result.Hits) == 0 {
+		a.defect = "found nothing"
+	}
+	q.served, q.receipt.Entry = a, a.entry.ID
+	q.answer.Entry, q.answer.Hits, q.answer.Corpus, q.answer.OnPrem = a.entry.ID, append([]corpus.Hit{}, result.Hits...), "", false
+	if !outside {
+		q.answer.Corpus, q.answer.OnPrem = q.scope.Corpus.ID, q.scope.Corpus.OnPrem
+	}
+	for _, note := range result.Notes {
+		q.note(note)
+	}
+}
+
+func (q *quest) note(text string) {
+	if !slices.Contains(q.answer.Notes, text) {
+		q.answer.Notes = append(q.answer.Notes, text)
+	}
+}
+
+func (q *quest) searchCorpus(ctx context.Context, method corpus.Method, query corpus.Query) (corpus.Result, error) {
+	var model corpus.Model
+	opened, err := q.searching.library.Open(q.setup.Config, q.scope.Corpus)
+	if err == nil && method.Embeds() {
+		model, err = q.embeddingModel(q.scope.Corpus, q.setup.Config, q.exchange)
+	}
+	if err != nil {
+		return corpus.Result{}, &provider.Failure{Cause: passedOver, Detail: err.Error()}
+	}
+	result, err := opened.Search(ctx, method, query, model)
+	switch refusal := (*wire.Error)(nil); {
+	case err == nil:
+		return result, nil
+	case errors.As(err, &refusal) && refusal.Code == "budget_exceeded":
+		return result, refusal // A budget refuses; it never reroutes.
+	case errors.Is(err, corpus.ErrQuery):
+		return result, &wire.Error{Status: http.StatusBadRequest, Code: "invalid_request", Param: "query", Message: err.Error()}
+	case errors.Is(err, fs.ErrNotExist) && query.Path != "":
+		return result, documentError(err)
+	case errors.Is(err, corpus.ErrNoVectors):
+		return result, &provider.Failure{Cause: passedOver, Detail: err.Error()}
+	}
+	return result, &provider.Failure{Cause: provider.Unavailable, Detail: err.Error()}
+}
+
+func (q *quest) searchOutside(ctx context.Context, a *attempt, outside search.Outside, query corpus.Query) ([]corpus.Hit, error) {
+	health := q.searching.health(a.entry)
+	if wait := health.Throttled(a.began); wait > 0 {
+		return nil, &provider.Failure{Cause: passedOver, Detail: "it has asked for a pause", RetryAfter: wait}
+	}
+	if health.SetLimit(a.entry.MaxConcurrency); health.Acquire(ctx, false) != nil {
+		return nil, hungUp()
+	}
+	defer health.Release()
+	if err := q.reserve(ctx, a); err != nil {
+		return nil, err
+	}
+	health.Began(a.began, false)
+	hits, err := outside.Search(ctx, query)
+	if failure := (*provider.Failure)(nil); !errors.As(err, &failure) {
+		health.Succeeded()
+	} else if failure.EntrysFault() {
+		health.Failed(time.Now(), failure.RetryAfter)
+		q.log.Warn("a search failed", "request", q.receipt.RequestID, "entry", a.entry.ID, "cause", failure.Cause, "detail", failure.Detail, "error", failure.Err)
+	}
+	return hits, err
+}
+
+func (s *searching) health(e *catalogue.Entry) *health.Entry {
+	kept, _ := s.outsideHealth.LoadOrStore(e.ID, new(health.Entry))
+	return kept.(*health.Entry)
+}

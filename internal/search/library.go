@@ -1,0 +1,142 @@
+package search
+
+import (
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"regexp"
+	"sync"
+	"time"
+
+	"osr/configs"
+	"osr/internal/corpus"
+	"osr/internal/embed"
+)
+
+// A Library keeps corpora and embedding models open, across reloads. It is safe
+// for concurrent use, and its zero value is ready.
+type Library struct {
+	mu      sync.Mutex
+	corpora map[string]*shelved
+	models  map[string]*embed.Model
+}
+
+type shelved struct {
+	*corpus.Corpus
+	path string
+	info fs.FileInfo
+}
+
+// Open returns a corpus of the configuration. It is opened anew if another folder has taken its folder's place.
+func (l *Library) Open(config *configs.Config, c *configs.Corpus) (*corpus.Corpus, error) {
+	const grace = 10 * time.Minute // For the searches that are still using the old one.
+	info, err := os.Stat(c.Path)
+	if err != nil {
+		return nil, fmt.Errorf("%w; correct the path of the corpus %q", err, c.ID)
+	}
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	old := l.corpora[c.ID]
+	if old != nil && old.path == c.Path && os.SameFile(old.info, info) {
+		return old.Corpus, nil
+	}
+	opened, err := open(config, c)
+	if err != nil {
+		return nil, fmt.Errorf("open the corpus %q: %w", c.ID, err)
+	}
+	if old != nil {
+		time.AfterFunc(grace, func() { _ = old.Close() }) // Nobody is left to tell.
+	}
+	if l.corpora == nil {
+		l.corpora = map[string]*shelved{}
+	}
+	l.corpora[c.ID] = &shelved{opened, c.Path, info}
+	return opened, nil
+}
+
+var unsafeInName = regexp.MustCompile(`[^A-Za-z0-9_-]+`)
+
+// open leaves out data_dir and the configuration, which a corpus such as "." would otherwise show to every key.
+func open(config *configs.Config, c *configs.Corpus) (*corpus.Corpus, error) {
+	dir := resolved(c.Path)
+	var excluded []string
+	for _, own := range []string{config.DataDir, config.File, keyFile(config)} {
+		if inside, err := filepath.Rel(dir, resolved(own)); own != "" && err == nil && filepath.IsLocal(inside) {
+			if inside == "." {
+				return nil, errors.New("its folder is data_dir; give them a folder each")
+			}
+			excluded = append(excluded, filepath.ToSlash(inside))
+		}
+	}
+	// An id is any text, and file systems may not tell its cases apart.
+	digest := sha256.Sum256([]byte(c.ID))
+	name := fmt.Sprintf("%.40s-%x.db", unsafeInName.ReplaceAllString(c.ID, "_"), digest[:4])
+	return corpus.Open(dir, filepath.Join(config.IndexDir(), name), excluded...)
+}
+
+func keyFile(config *configs.Config) string {
+	if config.TLS == nil {
+		return ""
+	}
+	return config.TLS.KeyFile
+}
+
+// resolved makes a path absolute, and follows the links in as much of it as exists.
+func resolved(path string) string {
+	path, _ = filepath.Abs(path) // Without a working folder, opening it fails too.
+	if target, err := filepath.EvalSymlinks(path); err == nil {
+		return target
+	}
+	if parent := filepath.Dir(path); parent != path && path != "" {
+		return filepath.Join(resolved(parent), filepath.Base(path))
+	}
+	return path
+}
+
+// Model returns the model that embeds a corpus in process. It is not fetched if it is missing.
+func (l *Library) Model(c *configs.Corpus) (corpus.Model, error) {
+	dir := c.ModelFolder
+	if dir == "" {
+		var err error
+		if dir, err = embed.Dir(embed.Default); err != nil {
+			return corpus.Model{}, err
+		}
+	}
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.models[dir] == nil {
+		model, err := embed.Open(dir)
+		if errors.Is(err, embed.ErrMissing) && c.ModelFolder != "" {
+			err = fmt.Errorf("%s holds no embedding model; correct the model_folder of the corpus %q", dir, c.ID)
+		}
+		if err != nil {
+			return corpus.Model{}, err
+		}
+		if l.models == nil {
+			l.models = map[string]*embed.Model{}
+		}
+		l.models[dir] = model
+	}
+	return corpus.Model{Name: l.models[dir].Name(), Embedder: l.models[dir]}, nil
+}
+
+// Close closes the corpora. No search may be under way.
+func (l *Library) Close() (err error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	for _, c := range l.corpora {
+		err = errors.Join(err, c.Close())
+	}
+	clear(l.corpora)
+	return err
+}
+
+// An Outside is a search that another party runs, such as a web API or an MCP tool.
+type Outside interface {
+	// Search fails with a *provider.Failure.
+	Search(ctx context.Context, q corpus.Query) ([]corpus.Hit, error)
+}
