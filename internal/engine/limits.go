@@ -41,7 +41,9 @@ func (x *exchange) reserve(ctx context.Context, a *attempt) error {
 		}
 		usage := catalogue.Usage{Input: x.query.Size.Input}
 		cost := min(a.entry.Price.Cost(usage), a.allowance.Worst)
-		lost.Attempts = append(lost.Attempts, ledger.Attempt{Entry: a.entry.ID, Outcome: "interrupted", Usage: usage, Cost: cost, Estimated: true})
+		lost.Attempts = append(lost.Attempts, ledger.Attempt{
+			Entry: a.entry.ID, Region: a.entry.Region, OnPrem: a.entry.OnPrem, Outcome: "interrupted", Usage: usage, Cost: cost, Estimated: true,
+		})
 		lost.Cost, lost.Estimated = lost.Cost+cost, true
 		if !x.isRouted() && !x.call.Own {
 			lost.Baseline = lost.Cost
