@@ -4,6 +4,8 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+
+	"osr/catalogue"
 )
 
 // A Dimension is a way to group or select requests.
@@ -54,6 +56,8 @@ const (
 	Overhead Account = "overhead"
 	// Unrouted holds the requests whose client chose the entry. They save nothing.
 	Unrouted Account = "unrouted"
+	// Uncompared holds routed requests for something other than a model, such as a search, that have no baseline but themselves.
+	Uncompared Account = "uncompared"
 )
 
 // An Exposure says how far the text of a request went, in the worst of its attempts.
@@ -121,7 +125,7 @@ func (r *Request) marks() string {
 		mark(ByExposure, string(exposure), r.Entry)
 	}
 	for _, a := range r.Attempts {
-		if !slices.Contains([]string{"ok", "too_long", "rejected", "hung_up"}, a.Outcome) {
+		if !slices.Contains([]string{"ok", "too_long", "rejected", "hung_up", "interrupted"}, a.Outcome) {
 			mark(ByFailure, a.Entry, "")
 		}
 	}
@@ -161,7 +165,7 @@ func (r *Request) account() label {
 	switch isRouted := r.Route == Routed || r.Route == Trial; {
 	case r.Route == Own, isRouted && r.Baseline == 0 && r.Status != http.StatusOK:
 		return in(Overhead, "")
-	case r.Route == Forced, isRouted && r.MovedBy != "" && r.BaselineKnown:
+	case r.Route == Forced, isRouted && r.MovedBy != "" && (r.BaselineKnown || r.Saved() == 0):
 		return in(Moved, "")
 	case isRouted && r.MovedBy != "":
 		return in(Moved, string(AtMost))
@@ -169,6 +173,8 @@ func (r *Request) account() label {
 		return in(Unrouted, "")
 	case r.BaselineKnown:
 		return in(Known, r.BaselineEntry)
+	case r.BaselineEntry == "", r.BaselineEntry == r.Entry && r.Kind != catalogue.Model:
+		return in(Uncompared, "")
 	}
 	return in(AtMost, r.BaselineEntry)
 }

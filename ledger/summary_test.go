@@ -31,6 +31,9 @@ func TestEachRequestIsInOneAccount(t *testing.T) {
 		{"forced", func(r *Request) { r.Route, r.MovedBy, r.Baseline = Forced, "home", r.Cost }, Moved, "", 0},
 		{"failed", func(r *Request) { r.Status, r.Baseline, r.BaselineEntry = 503, 0, "" }, Overhead, "", -1},
 		{"a judge", func(r *Request) { r.Route, r.Baseline = Own, 0 }, Overhead, "", -1},
+		{"a search", func(r *Request) {
+			r.Kind, r.BaselineEntry, r.Baseline, r.BaselineKnown = catalogue.Search, r.Entry, r.Cost, false
+		}, Uncompared, "", 0},
 		{"named", func(r *Request) { r.Route, r.Baseline = Named, r.Cost }, Unrouted, "", 0},
 	}
 	l := open(t, newPath(t))

@@ -1,6 +1,7 @@
 package dashboard
 
 import (
+	"fmt"
 	"math"
 	"time"
 
@@ -37,8 +38,8 @@ type bar struct {
 type span struct{ From, Length float64 }
 
 type tick struct {
-	Y      float64
-	Amount catalogue.Money
+	Y     float64
+	Label string
 }
 
 // newChart draws periods of one unit each, which must not be empty, up to end. Over a long time it joins several in a bar.
@@ -91,9 +92,12 @@ func (c *chart) scale(highest catalogue.Money) float64 {
 			break
 		}
 	}
-	n := math.Ceil(reach / step)
+	n, decimals := math.Ceil(reach/step), 0
+	if dollars := catalogue.Money(step).Dollars(); dollars < 1 {
+		decimals = max(2, int(math.Ceil(-math.Log10(dollars)-1e-9)))
+	}
 	for i := 0.0; i <= n; i++ {
-		c.Ticks = append(c.Ticks, tick{1 - i/n, catalogue.Money(i * step)})
+		c.Ticks = append(c.Ticks, tick{1 - i/n, fmt.Sprintf("$%.*f", decimals, catalogue.Money(i*step).Dollars())})
 	}
 	return n * step
 }

@@ -17,7 +17,7 @@ type Statement struct {
 	// Verdict and Amount read as one phrase, such as "Saved at most" and "$12.40". Basis says against what.
 	Verdict, Amount, Basis string
 	Loss                   bool
-	// Quality is the mean grade of routed answers, or "unmeasured". Margin is "" or such as "± 0.03".
+	// Quality is the mean grade of the answers of entries that osr chose freely, or "unmeasured". Margin is "" or such as "± 0.03".
 	Quality, Margin, QualityBasis string
 	// Lines add up to Total.
 	Lines []Line
@@ -56,10 +56,12 @@ func OfRequest(r *ledger.Request) string {
 	switch {
 	case r.Route == ledger.Own:
 		return cost + ", a call of osr's own, which counts against the savings"
+	case r.Route == ledger.Forced && r.AlternativeEntry != "":
+		return cost + " in place of " + Dollars(r.Alternative) + " on " + r.AlternativeEntry + "; a rule chose, so nothing counts as saved"
 	case r.Route != ledger.Routed && r.Route != ledger.Trial:
 		return cost + "; the client named a model, so nothing counts as saved"
-	case r.BaselineEntry == "":
-		return cost + ", for no answer"
+	case r.BaselineEntry == "", r.BaselineEntry == r.Entry && r.Saved() == 0:
+		return cost + ", with nothing saved"
 	case r.Saved() < 0:
 		return cost + " against " + baseline + ": a loss of " + Dollars(-r.Saved())
 	case !r.BaselineKnown:
@@ -129,14 +131,14 @@ func (st *Statement) headline(s *ledger.Summary) {
 }
 
 func (st *Statement) quality(s *ledger.Summary) {
-	routed := s.Group(ledger.ByRoute, string(ledger.Routed)).Plus(s.Group(ledger.ByRoute, string(ledger.Trial)).Totals)
+	routed := s.Account(ledger.Known).Plus(s.Account(ledger.AtMost).Totals)
 	st.Quality, st.Margin = Quality(routed), Margin(routed)
 	st.QualityBasis = fmt.Sprintf("Mean grade of %s of %s.", Number(routed.Graded), Count(routed.Requests-routed.Failed, "routed answer"))
 	if routed.Graded == 0 {
 		st.QualityBasis = "No routed answer has a grade. Send feedback, or set up a judge."
 	}
 	if chosen := s.Account(ledger.Unrouted); chosen.Graded > 0 {
-		st.QualityBasis += fmt.Sprintf(" Models that clients named: %s from %s.", Quality(chosen.Totals), Count(chosen.Graded, "grade"))
+		st.QualityBasis += fmt.Sprintf(" Clients' own choices: %s from %s.", Quality(chosen.Totals), Count(chosen.Graded, "grade"))
 	}
 }
 
@@ -156,7 +158,8 @@ func (st *Statement) lines(s *ledger.Summary) {
 	}
 	moved := Moved(s)
 	add(moved.Label, moved.Totals, moved.AtMost)
-	add("Model chosen by the client", s.Account(ledger.Unrouted).Totals, false)
+	add("Chosen by the client", s.Account(ledger.Unrouted).Totals, false)
+	add("Searches and others with no baseline", s.Account(ledger.Uncompared).Totals, false)
 }
 
 // Moved returns the line for the requests that a rule moved, even if there are none.
