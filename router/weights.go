@@ -50,7 +50,7 @@ func (w Weights) With(changes map[string]float64) (Weights, error) {
 func (w Weights) sum() float64 { return w.Quality + w.Cost + w.Speed + w.Safety }
 
 // caution is how much more quality counts while no grade bears out the predictions.
-const caution = 1.5
+const caution = 1.75
 
 // inForce scales the weights to a sum of 1, so that scores compare across
 // requests. In doubt, which runs from 0 to 1, they lean to the strong entry.

@@ -17,7 +17,7 @@ import (
 var (
 	easeLeeway   = leeway{words: 1.2, marks: 0.4, task: 0.2}
 	spreadLeeway = leeway{words: 0.7, marks: 0.2}
-	ownLeeway    = leeway{words: 1.0, task: 0.1, level: 0.9, sample: 32}
+	ownLeeway    = leeway{words: 1.0, task: 0.1, level: 0.9, sample: 48}
 )
 
 const (
@@ -25,12 +25,12 @@ const (
 	// plainlyEasy is the difficulty below which Doubt falls.
 	plainlyEasy = 0.15
 	// detailDoubt is how much of the doubt about single words counts as uncertainty.
-	detailDoubt = 0.3
+	detailDoubt = 0.6
 
 	// Evidence fades with each grade for the entry, with the grades of others
 	// while it has none, and with the time between grades.
 	gradeFade, tallyFade  = 0.001, 0.005
-	idleGrace, idleGrades = 20, 1500.0
+	idleGrace, idleGrades = 20, 700.0
 	evidenceHalfLife      = 30 * 24 * time.Hour
 
 	// A sudden change is one of suddenShift in log-odds. It is believed when
@@ -137,6 +137,13 @@ func (s *State) qualityRow(terms []linear.Term, e *entry, o *Outcome) linear.Row
 	}
 }
 
+func (s *State) abilityRow(e *entry, o *Outcome) linear.Row {
+	return linear.Row{
+		Terms:  []linear.Term{linear.Table(e.Ability[:]).One(0, 1)},
+		Offset: e.AbilityAnchor.Start + s.sharedEase(o.Features), Target: o.score(), Count: 1,
+	}
+}
+
 // beginGrade brings an entry up to date before a grade, and counts the grade.
 // Earlier grades fade if fading is 1, and not if it is 0.
 func (s *State) beginGrade(e *entry, o *Outcome, fading float64) {
@@ -147,10 +154,7 @@ func (s *State) beginGrade(e *entry, o *Outcome, fading float64) {
 	e.AbilityAnchor.move(catalogueOdds(o.Prior), e.Ability[0])
 	e.GradedRound, e.GradedAt = s.Rounds, s.GradedAt
 
-	row := linear.Row{
-		Terms:  []linear.Term{linear.Table(e.Ability[:]).One(0, 1)},
-		Offset: e.AbilityAnchor.Start + s.sharedEase(o.Features), Target: o.score(), Count: 1,
-	}
+	row := s.abilityRow(e, o)
 	row.Learn(fading * gradeFade)
 	for _, t := range e.tallies(o.Features) {
 		t.Scores.fade(staleness)

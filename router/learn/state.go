@@ -214,9 +214,13 @@ func (s *State) Regrade(old, revised Outcome) {
 		return
 	}
 	change := revised.score() - old.score()
-	// Ability stays: with one row moving, changing a grade back undoes the change exactly.
-	row := s.qualityRow(nil, e, &revised)
-	row.Replace(old.score())
+	// Each row depends on the other's weights, so the old grade goes out in the
+	// reverse of the order in which a grade comes in. Changing it back then undoes the change.
+	old.Features, old.Prior = revised.Features, revised.Prior
+	new(s.qualityRow(nil, e, &old)).Retract()
+	new(s.abilityRow(e, &old)).Retract()
+	new(s.abilityRow(e, &revised)).Restate()
+	new(s.qualityRow(nil, e, &revised)).Restate()
 	for _, t := range e.tallies(revised.Features) {
 		t.Scores.Sum = min(max(t.Scores.Sum+change, 0), t.Scores.Weight)
 	}

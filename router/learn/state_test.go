@@ -72,7 +72,7 @@ func TestDoubtFallsOnlyForTheGradedTask(t *testing.T) {
 }
 
 func TestRegradeReplaces(t *testing.T) {
-	for _, text := range []string{"Write a short poem about frost", "Explain how vaccines work.", "Prove that every finite integral domain is a field."} {
+	for _, text := range []string{"Write a short poem about frost", "What is 37 times 19?", "Explain how vaccines work.", "Prove that every finite integral domain is a field."} {
 		for _, earlier := range []int{0, 100} {
 			t.Run(fmt.Sprint(text, earlier), func(t *testing.T) {
 				f := ask(text)

@@ -37,8 +37,8 @@ const (
 	lengthWords, lengthInputs = 1.0, 0.15
 	taskWords, taskInputs     = 6.0, 0.8
 
-	// How far they may move ease and length in one set alone.
-	quirkWords, quirkInputs = 1.5, 0.225
+	// How far inputs may move ease and length in one set alone.
+	quirkInputs = 0.4
 
 	// The variance of a label's error, and of a measured length.
 	levelNoise, labelledLengthNoise, measuredLengthNoise = 0.2, 0.15, 0.3
@@ -62,7 +62,10 @@ func newHead(wordScale, inputScale float64) head {
 }
 
 func (h head) terms(b *text.Bag, factor float64) []linear.Term {
-	terms := []linear.Term{{Lane: h.words.Whole(), IDs: b.IDs, Scale: factor * h.wordScale * wordValue(b)}}
+	return h.inputTerms([]linear.Term{{Lane: h.words.Whole(), IDs: b.IDs, Scale: factor * h.wordScale * wordValue(b)}}, b, factor)
+}
+
+func (h head) inputTerms(terms []linear.Term, b *text.Bag, factor float64) []linear.Term {
 	for i, x := range describe(b) {
 		if x != 0 {
 			terms = append(terms, h.inputs.One(i, factor*h.inputScale*x))
@@ -133,8 +136,8 @@ func (t *trainer) addLabelled(l Labelled) {
 
 // addSet adds measured texts. How strong and how wordy a set's models are
 // against those of another set is unknown, so free weights take that up: a set
-// teaches how its texts differ, and the labelled texts set the scale. What holds
-// in this set alone goes to heads of its own, which do not ship.
+// teaches how its texts differ, and the labelled texts set the scale. What sizes and
+// counts mean in this set alone goes to heads of its own, which do not ship.
 func (t *trainer) addSet(set []Measured) {
 	models := len(set[0].Scores)
 	abilities, usual := make([]float64, models), 0.0
@@ -146,10 +149,10 @@ func (t *trainer) addSet(set []Measured) {
 		usual += abilities[m] / float64(models)
 	}
 	free := make(linear.Table, models+2)
-	easeQuirks, lengthQuirks := newHead(quirkWords, quirkInputs), newHead(quirkWords, quirkInputs)
+	easeQuirks, lengthQuirks := newHead(0, quirkInputs), newHead(0, quirkInputs)
 	for _, row := range set {
 		b := t.scan(row.Text, 1)
-		ease, tokens := append(t.heads[easeColumn].terms(b, 1), easeQuirks.terms(b, 1)...), 0.0
+		ease, tokens := append(t.heads[easeColumn].terms(b, 1), easeQuirks.inputTerms(nil, b, 1)...), 0.0
 		for m, ability := range abilities {
 			t.ease = append(t.ease, linear.Row{
 				Terms:  slices.Concat(ease, t.heads[spreadColumn].terms(b, ability-usual), []linear.Term{free.One(m, 0.3), free.One(models, 1)}),
@@ -161,7 +164,7 @@ func (t *trainer) addSet(set []Measured) {
 			continue // The answers were not kept.
 		}
 		t.lengths = append(t.lengths, linear.Row{
-			Terms:  slices.Concat(t.heads[lengthColumn].terms(b, 1), lengthQuirks.terms(b, 1), []linear.Term{free.One(models+1, 1)}),
+			Terms:  slices.Concat(t.heads[lengthColumn].terms(b, 1), lengthQuirks.inputTerms(nil, b, 1), []linear.Term{free.One(models+1, 1)}),
 			Offset: usualLength, Target: LogTokens(tokens), Noise: measuredLengthNoise, Count: 1,
 		})
 	}

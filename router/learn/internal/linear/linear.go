@@ -112,14 +112,15 @@ func (r *Row) Learn(fade float64) float64 {
 	return mean
 }
 
-// Replace changes a score that was learned earlier from old to Target, and adds
-// no evidence. At the most probable weights a score pulls by as much as it is
-// missed, so that pull is taken back and the new score's is put in its place.
-func (r *Row) Replace(old float64) {
-	mean, variance := r.Predict()
-	pulled := r.Count * (old - Sigmoid(mean))
-	r.move(r.solve(mean-pulled*variance, variance) - pulled)
+// Retract takes back the pull of a score that was learned earlier, and leaves its
+// evidence. At the most probable weights, a score pulls by as much as it is missed.
+func (r *Row) Retract() {
+	mean, _ := r.Predict()
+	r.move(r.Count * (Sigmoid(mean) - r.Target))
 }
+
+// Restate is Learn without adding evidence. Retract undoes it.
+func (r *Row) Restate() { r.move(r.solve(r.Predict())) }
 
 // Fit takes in rows together. It finds their most probable weights by dual
 // coordinate ascent: Learn's step, with each row's earlier step taken back first.
