@@ -19,7 +19,7 @@ type API struct{}
 
 var shape = wire.Shape{
 	API: wire.Embeddings, List: "input",
-	Prompt: []string{"input"}, Rest: []string{"dimensions", "encoding_format", "user"},
+	Prompt: []string{"input"}, Steering: []string{"stream"}, Rest: []string{"dimensions", "encoding_format", "user"},
 }
 
 // Read checks a request and reads it into a view. Its errors are *wire.Error.
