@@ -57,7 +57,7 @@ func runPython(t *testing.T, g *gateway, file string) {
 
 func runNode(t *testing.T, g *gateway, file string) {
 	t.Helper()
-	cmd := exec.Command("node", "--test", "--test-reporter=spec", "node/"+file)
+	cmd := exec.Command(tool(t, "node/bin/node"), "--test", "--test-reporter=spec", "node/"+file)
 	cmd.Env = []string{"NODE_PATH=" + tool(t, "node/node_modules")}
 	runSuite(t, g, cmd)
 }
@@ -66,7 +66,8 @@ func runNode(t *testing.T, g *gateway, file string) {
 func runSuite(t *testing.T, g *gateway, cmd *exec.Cmd) {
 	t.Helper()
 	cmd.Env = append(cmd.Env, "PATH="+os.Getenv("PATH"), "HOME="+os.Getenv("HOME"),
-		"OPENAI_BASE_URL="+g.url+"/v1", "OPENAI_API_KEY="+clientKey)
+		"OPENAI_BASE_URL="+g.url+"/v1", "OPENAI_API_KEY="+clientKey, "ANTHROPIC_BASE_URL="+g.url, "ANTHROPIC_API_KEY="+clientKey,
+		"OPENAI_AGENTS_DISABLE_TRACING=1", "LANGSMITH_TRACING=false")
 	out, err := cmd.CombinedOutput()
 	t.Logf("%s", out)
 	if err != nil {

@@ -54,6 +54,9 @@ func Imitates(kind string) http.HandlerFunc {
 			http.NotFound(w, r)
 		case objection != "":
 			t.refuse(w, r, objection)
+		case api == "embeddings":
+			const vectors = `{"object":"list","data":[{"object":"embedding","index":0,"embedding":[0.5,-0.25]}],"model":"m","usage":{"prompt_tokens":100,"total_tokens":100}}`
+			Replies(http.StatusOK, vectors)(w, r)
 		case api == "messages":
 			t.message(w, r)
 		case api == "responses":

@@ -36,11 +36,31 @@ func (s *stream) pass(chunk, path string, choice *streamedChoice, key textKey, t
 	return chunk
 }
 
-// flush adds to the delta at path whatever the choice's restorers still hold back.
-func (c *streamedChoice) flush(chunk, path string) string {
+// The stages of an answer, in the order in which models write them.
+const (
+	atReasoning = iota
+	atContent
+	atCalls
+	atEnd
+)
+
+func (k textKey) stage() int {
+	switch k.field {
+	case "reasoning", "reasoning_content":
+		return atReasoning
+	case "", legacyArguments:
+		return atCalls
+	}
+	return atContent
+}
+
+// flush adds to the delta at path whatever the restorers of the texts before a stage still hold back.
+func (c *streamedChoice) flush(chunk, path string, stage int) string {
 	for key, restorer := range c.restorers {
-		rest := restorer.Flush()
-		switch {
+		if key.stage() >= stage {
+			continue
+		}
+		switch rest := restorer.Flush(); {
 		case rest == "":
 		case key.field != "":
 			field := path + "." + key.field

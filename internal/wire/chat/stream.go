@@ -134,6 +134,11 @@ func (s *stream) follow(chunk, path string, value gjson.Result) string {
 	for i, fragment := range wire.Items(delta.Get("tool_calls")) {
 		chunk = s.followCall(chunk, fmt.Sprintf("%s.delta.tool_calls.%d", path, i), choice, fragment)
 	}
+	if s.mask != nil && delta.Get("tool_calls.0").Exists() {
+		chunk = choice.flush(chunk, path+".delta", atCalls)
+	} else if s.mask != nil && delta.Get("content").Str != "" {
+		chunk = choice.flush(chunk, path+".delta", atContent)
+	}
 	if holdsOther(delta) {
 		s.begun, s.answer.Other = true, true
 	}
@@ -151,7 +156,7 @@ func (s *stream) follow(chunk, path string, value gjson.Result) string {
 			chunk = wire.SetString(chunk, path+".finish_reason", finish)
 		}
 		s.begun, choice.finish = true, finish
-		chunk = choice.flush(chunk, path+".delta")
+		chunk = choice.flush(chunk, path+".delta", atEnd)
 	}
 	return chunk
 }
@@ -210,7 +215,7 @@ func (s *stream) Close() []sse.Event {
 	for index, choice := range s.choices {
 		empty := fmt.Sprintf(`[{"index":%d,"delta":{},"finish_reason":null}]`, index)
 		if chunk := wire.SetRaw(s.template, "choices", empty); choice.finish == "" {
-			if flushed := choice.flush(chunk, "choices.0.delta"); flushed != chunk {
+			if flushed := choice.flush(chunk, "choices.0.delta", atEnd); flushed != chunk {
 				events = append(events, sse.Event{Data: []byte(flushed)})
 			}
 		}
