@@ -18,7 +18,7 @@ func TestMain(m *testing.M) { testscript.Main(m, map[string]func(){"osr": main})
 func TestCLI(t *testing.T) {
 	testscript.Run(t, testscript.Params{
 		Dir: "testdata/script", RequireExplicitExec: true,
-		Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": exits, "field": field, "record": record, "utf16": utf16},
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": exits, "field": field, "model": model(t), "record": record, "utf16": utf16},
 	})
 }
 

@@ -1,13 +1,16 @@
-//go:build unix
+//go:build linux
 
 package corpus_test
 
 import (
+	"context"
 	"fmt"
 	"math/rand/v2"
+	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -15,6 +18,8 @@ import (
 
 	"osr/internal/corpus"
 	"osr/internal/corpus/folder"
+	"osr/internal/gatewaytest"
+	"osr/internal/search"
 )
 
 // The benchmarks' corpus has 100,000 sections of 60 to 140 words, about 75 MB.
@@ -115,6 +120,59 @@ func BenchmarkGrep(b *testing.B) {
 			b.ReportMetric(0, "ns/op")
 			b.ReportMetric(own.Seconds()*1000, "cpu-ms")
 			b.ReportMetric(own.Seconds()/ripgrep.Seconds(), "x-ripgrep")
+		})
+	}
+}
+
+// madeUpVectors gives each text a random vector, since embedding 100,000 sections takes hours.
+type madeUpVectors struct{ *rand.Rand }
+
+func (m madeUpVectors) Embed(_ context.Context, texts []string) ([][]float32, error) {
+	vectors := make([][]float32, len(texts))
+	for i := range vectors {
+		for range 384 {
+			vectors[i] = append(vectors[i], float32(m.NormFloat64()))
+		}
+	}
+	return vectors, nil
+}
+
+// BenchmarkRoutedSearch puts questions to a gateway over HTTP. They are embedded by the
+// default model, which "osr index" has to have fetched. The memory is the process's peak, indexing included.
+func BenchmarkRoutedSearch(b *testing.B) {
+	w := newWriter()
+	g := gatewaytest.Start(b, "corpora: [{id: big, path: "+gatewaytest.Quote(w.corpus(b))+"}]")
+	config := g.Engine.Config()
+	var library search.Library
+	model, err := library.Model(&config.Corpora[0])
+	gatewaytest.Must(b, err)
+	opened, err := library.Open(config, &config.Corpora[0])
+	gatewaytest.Must(b, err)
+	gatewaytest.Must(b, opened.Embed(b.Context(), corpus.Model{Name: model.Name, Embedder: madeUpVectors{w.Rand}}, nil))
+	gatewaytest.Must(b, library.Close())
+
+	for _, bb := range []struct{ name, fields, entry string }{
+		{"routed", "", "big/hybrid"}, {"dated", `,"since":"2020-01-01"`, "big/hybrid"},
+		{"fts", `,"method":"fts"`, "big/fts"}, {"vector", `,"method":"vector"`, "big/vector"},
+	} {
+		b.Run(bb.name, func(b *testing.B) {
+			var clock, processor []time.Duration
+			for b.Loop() {
+				body := `{"query":` + gatewaytest.Quote("what is "+w.words(8)+"?") + bb.fields + "}"
+				began, before := time.Now(), spent()
+				if reply := g.Do(http.MethodPost, "/v1/search", body); reply.Entry() != bb.entry {
+					b.Fatal(reply.Body)
+				}
+				clock, processor = append(clock, time.Since(began)), append(processor, spent()-before)
+			}
+			slices.Sort(clock)
+			slices.Sort(processor)
+			var usage syscall.Rusage
+			gatewaytest.Must(b, syscall.Getrusage(syscall.RUSAGE_SELF, &usage))
+			b.ReportMetric(0, "ns/op")
+			b.ReportMetric(clock[len(clock)/2].Seconds()*1000, "median-ms")
+			b.ReportMetric(processor[len(clock)/2].Seconds()*1000, "median-cpu-ms")
+			b.ReportMetric(float64(usage.Maxrss)/1000, "peak-MB")
 		})
 	}
 }

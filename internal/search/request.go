@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/tidwall/gjson"
+	"golang.org/x/text/unicode/norm"
 
 	"osr/guard"
 	"osr/internal/corpus"
@@ -71,6 +72,7 @@ func (r *Request) Read(row []byte, header http.Header) (*wire.View, error) {
 	if r.Delivery == "" && r.Client+r.Model == "" {
 		r.Delivery = Inline
 	}
+	r.Query = norm.NFC.String(r.Query) // As documents are.
 	r.Method, r.Delivery = cmp.Or(r.Method, Auto), cmp.Or(r.Delivery, Auto)
 	r.Client, r.Model = ClientName(r.Client, header), document.Clip(r.Model, longestName)
 	return &wire.View{

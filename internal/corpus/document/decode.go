@@ -4,15 +4,23 @@ package document
 
 import (
 	"bytes"
+	"regexp"
 	"unicode/utf8"
 
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/charmap"
 	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/unicode/norm"
 )
 
 // SniffSize is how much of a file's start IsText needs.
 const SniffSize = 8 << 10
+
+// combiningStart is the first byte of the accents that macOS, among others, writes apart from their letters.
+const combiningStart = 0xCC
+
+// colourCode would join the word that follows it in a log.
+var colourCode = regexp.MustCompile(`\x1b\[[\d;]*m`)
 
 // IsText reports whether a file that starts with head holds text.
 func IsText(head []byte) bool {
@@ -35,6 +43,12 @@ func Decode(raw []byte) (text []byte, ok bool) {
 	text = bytes.TrimPrefix(raw, []byte("\ufeff"))
 	if !utf8.Valid(text) {
 		text = mend(text)
+	}
+	if bytes.IndexByte(text, combiningStart) >= 0 {
+		text = norm.NFC.Bytes(text)
+	}
+	if bytes.IndexByte(text, '\x1b') >= 0 {
+		text = colourCode.ReplaceAll(text, nil)
 	}
 	if bytes.IndexByte(text, '\r') < 0 {
 		return text, true

@@ -25,6 +25,8 @@ func TestDecode(t *testing.T) {
 		"CRLF":             strings.ReplaceAll(want, "\n", "\r\n"),
 		"CR":               strings.ReplaceAll(want, "\n", "\r"),
 		"Windows-1252":     "Le caf\xe9 co\xfbte 3 \x80\n\x93bon\x94\n",
+		"decomposed":       "Le cafe\u0301 cou\u0302te 3 €\n“bon”\n",
+		"coloured":         "Le \x1b[1;31mcafé\x1b[0m coûte 3 €\n“bon”\n",
 		"mixed":            "Le café co\xfbte 3 €\n\x93bon\x94\n",
 		"UTF-16LE":         wide(unicode.LittleEndian, unicode.UseBOM),
 		"UTF-16BE":         wide(unicode.BigEndian, unicode.UseBOM),
