@@ -72,7 +72,11 @@ func read(model builtin.Model, messages []Message, hasTools bool) *Features {
 	var setting []uint16
 
 	if !r.isPleasantry() || inToolLoop {
+		complains := r.isComplaint() && latest(recent[:asked], "assistant") >= 0
 		r = inContext(model, r, recent[:asked])
+		if complains {
+			r.Ease = min(r.Ease, easeAfterSetback)
+		}
 		if hasTools {
 			r.Ease = min(r.Ease, easeWithTools)
 			setting = append(setting, text.ID(toolsMark, 0))
@@ -149,6 +153,11 @@ func harder(a, b reading) reading {
 func (r *reading) isPleasantry() bool {
 	return r.Counts[text.Pleasantry] > 0 && r.Counts[text.Words] <= 6 && r.Task == builtin.Chat &&
 		r.Counts[text.Reference]+r.Counts[text.Complaint] == 0
+}
+
+// isComplaint reports a short turn such as "that's wrong".
+func (r *reading) isComplaint() bool {
+	return r.Counts[text.Complaint] > 0 && r.Counts[text.Words] <= 10
 }
 
 // isFollowUp reports a turn that makes little sense alone.

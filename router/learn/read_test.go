@@ -52,6 +52,7 @@ func TestReadInTheLightOfTheConversation(t *testing.T) {
 		"yes to easy work":    {chat("user", easyPrompt, "assistant", "Want a short one?", "user", "yes, do it"), false},
 		"yes to an offer":     {chat("user", "hi, the site is slow", "assistant", offer, "user", "yes, do it"), true},
 		"a chain of them":     {chat("user", hardPrompt, "assistant", "Part one.", "user", "go on", "assistant", "Part two.", "user", "continue"), true},
+		"a complaint":         {chat("user", "What is the capital of Kenya?", "assistant", "Mombasa.", "user", "that's wrong"), true},
 		"thanks after it":     {chat("user", hardPrompt, "assistant", "Here.", "user", "thanks!"), false},
 		"a hard new question": {chat("user", easyPrompt, "assistant", "Here.", "user", hardPrompt), true},
 		"a failed tool call":  {chat("user", easyPrompt, "assistant", "", "tool", "Error: timeout"), true},
