@@ -130,11 +130,13 @@ func rulesPage(b *browser) {
 func playgroundPage(b *browser) {
 	slide := func(name, key string) { act(b, chromedp.SendKeys(chromedp.CSS("#"+name), key)) }
 	slide("cost", kb.End)
-	slide("quality", kb.Home)
-	slide("speed", kb.Home)
+	for _, name := range []string{"quality", "speed", "safety"} {
+		slide(name, kb.Home)
+	}
 	b.shows("#result .story", "go to simulated-local")
+	slide("safety", kb.End)
 	slide("cost", kb.Home)
-	b.shows("#result .story", "go to simulated-large") // Only safety is left.
+	b.shows("#result .story", "go to simulated-large")
 
 	act(b, chromedp.SendKeys(chromedp.CSS("textarea"), " Mail it to ana.lima@mailbox.org. "))
 	b.shows("#result", "go to simulated-local", "EMAIL", "by personal-data-stays-home")
@@ -195,7 +197,7 @@ ledger: {baseline: gpt-4o}
 	equal(t, "images made of a tag", b.count("main img"), 0)
 	b.inspect("loss")
 	b.open(g.url + "/rules")
-	b.shows("#verdict", "Personal data left unmasked in 1 of 1 request")
+	b.shows("#verdict", "Personal data went out unmasked in 1 of 1 request")
 	b.inspect("rules-left")
 
 	// Another port is the same site to a browser, which therefore sends the cookie along.

@@ -83,7 +83,7 @@ func groupName(d ledger.Dimension, name string) string {
 
 func exposureWords(e ledger.Exposure) string {
 	return cmp.Or(map[ledger.Exposure]string{
-		ledger.OnPrem: "Stayed on premises", ledger.NotSent: "Sent nowhere", ledger.Masked: "Left masked", ledger.Left: "Left unmasked",
+		ledger.OnPrem: "Stayed on premises", ledger.NotSent: "Sent nowhere", ledger.Masked: "Went out masked", ledger.Left: "Went out unmasked",
 	}[e], string(e))
 }
 

@@ -32,7 +32,7 @@ func samples() []Sample {
 	const support, tools, analysts = "support-bot", "dev-tools", "analysts"
 	return []Sample{
 		{Model: "auto", Prompt: "Say good morning in French.", key: support, tag: "translation", weight: 30},
-		{Model: "auto", Prompt: "Fix the spelling: we recieved your order and will ship it tomorow.", key: support, tag: "replies", weight: 40},
+		{Model: "auto", Prompt: "Fix the spelling: we got yoru order and will ship it tomorow.", key: support, tag: "replies", weight: 40},
 		{Model: "auto", Prompt: "Write a Python function that merges overlapping intervals, with tests.", key: tools, tag: "coding", weight: 24, hard: true},
 		{
 			Model: "auto", Prompt: "Prove that every bounded monotone sequence of real numbers converges, then show that the claim fails over the rationals.",

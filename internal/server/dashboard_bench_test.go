@@ -19,7 +19,7 @@ import (
 )
 
 // BenchmarkDashboard loads each page from a ledger of a million requests, and compares the proxy with
-// one on an empty ledger. Filling it takes minutes and 2 GB; OSR_BENCH_DIR names a folder to keep it in.
+// one on an empty ledger. Filling it takes minutes and 750 MB; OSR_BENCH_DIR names a folder to keep it in.
 func BenchmarkDashboard(b *testing.B) {
 	provider := gt.NewProvider(b, gt.Answers("ok"))
 	empty := gt.Start(b, twoModels+staysHome, provider, provider)

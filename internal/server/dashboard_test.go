@@ -147,7 +147,7 @@ func TestAFailedAttemptCountsAsExposure(t *testing.T) {
 	g, _, _ := start(t, noRetries, gt.Fails(http.StatusBadGateway, "down"), gt.Answers("small"))
 	wantEntry(t, g.Chat(gt.Prompt("auto", card)), "small")
 	wantEntry(t, g.Chat(gt.Prompt("small", card)), "small")
-	wantPage(t, g.Do(http.MethodGet, "/rules", ""), http.StatusOK, "left unmasked in 1 of 2 requests")
+	wantPage(t, g.Do(http.MethodGet, "/rules", ""), http.StatusOK, "went out unmasked in 1 of 2 requests")
 	wantPage(t, g.Do(http.MethodGet, "/export?audit=1", ""), http.StatusOK, ",left,big (us): unavailable; small (on-premises): ok")
 }
 
