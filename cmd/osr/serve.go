@@ -6,6 +6,7 @@ import (
 	"net"
 	"os"
 	"os/signal"
+	"strings"
 	"sync"
 	"syscall"
 	"time"
@@ -31,6 +32,7 @@ func (a *app) serveCommand() *cobra.Command {
 				return a.show(cmd, g, func(p page) {
 					p.line("osr is listening with %s. Point a client at it, and ask for the model \"auto\":\n", counted(g.Entries, "entry", "entries"))
 					p.line("  export OPENAI_BASE_URL=%s\n", g.BaseURL)
+					p.line("The dashboard is at %s", strings.TrimSuffix(g.BaseURL, "v1"))
 				})
 			})
 		},
