@@ -56,6 +56,7 @@ func (r *report) condition(c *Config, spec *whenSpec) router.Condition {
 			when.PII = &found
 		} else {
 			when.PIITypes = r.piiTypes(spec.place, "pii", spec.PII, types)
+			r.blindKeys(c, spec, when.PIITypes)
 		}
 		if piiOff {
 			r.problem(spec.at("pii"), "set guard.pii to flag, or remove the rule", "this rule matches on pii, but that guard is off")
@@ -66,6 +67,19 @@ func (r *report) condition(c *Config, spec *whenSpec) router.Condition {
 			"this rule matches on injection, but that guard is off")
 	}
 	return when
+}
+
+// blindKeys reports the keys whose own guard.types would hide from a rule a type that the gateway finds.
+func (r *report) blindKeys(c *Config, spec *whenSpec, types []string) {
+	for _, key := range slices.Sorted(maps.Keys(c.Keys)) {
+		policy := c.Keys[key]
+		for _, kind := range types {
+			if spec.Key == nil && slices.Contains(c.Default.Guard.finds(), kind) && !slices.Contains(policy.Guard.finds(), kind) {
+				r.problem(spec.at("pii"), "add it to that key's guard.types, or list the keys that the rule is for",
+					"this rule matches on %s, which the guard of the key %q does not look for", kind, key)
+			}
+		}
+	}
 }
 
 func firstAlone(list []string) string {
