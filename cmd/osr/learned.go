@@ -27,8 +27,10 @@ func (a *app) learnedCommand() *cobra.Command {
 						summaries = append(summaries, learner.State().Summary(router.Prior(&e)))
 					}
 				}
-				return a.show(cmd, map[string]any{"frozen": learner.Frozen(), "entries": summaries}, func(p page) {
+				searches := learner.Habits().Lessons(append(args, "")[0])
+				return a.show(cmd, map[string]any{"frozen": learner.Frozen(), "entries": summaries, "searches": searches}, func(p page) {
 					describeLearned(p, summaries, len(args) > 0)
+					describeHabits(p, searches)
 					if learner.Frozen() {
 						p.line("\nLearning is frozen; \"osr learned thaw\" resumes it.")
 					}

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -11,6 +12,7 @@ import (
 	"osr/configs"
 	"osr/internal/corpus"
 	"osr/internal/engine"
+	"osr/internal/habit"
 	"osr/internal/search"
 	"osr/ledger"
 )
@@ -138,5 +140,15 @@ func describeHits(p page, answer *search.Answer) {
 				p.line("%s", strings.TrimRight("    "+printable(strings.ReplaceAll(strings.TrimSuffix(line, "\n"), "\t", "    ")), " "))
 			}
 		}
+	}
+}
+
+// describeHabits lists what searches have taught, which is kept by caller and not by entry alone.
+func describeHabits(p page, lessons []habit.Lesson) {
+	if len(lessons) > 0 {
+		p.line("\nSEARCH\tFOR\tKEY\tCLIENT\tMODEL\tSCORE\tEVIDENCE")
+	}
+	for _, l := range lessons {
+		p.line("%s\t%s\t%s\t%s\t%s\t%.2f\t%.1f", l.Of, l.For, l.Key, printable(l.Client), printable(cmp.Or(l.Model, "any")), l.Score, l.Weight)
 	}
 }

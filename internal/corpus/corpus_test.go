@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"hash/fnv"
 	"io/fs"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"slices"
@@ -212,6 +213,34 @@ func TestVectorsBelongToOneModel(t *testing.T) {
 	result, err := f.Search(t.Context(), Hybrid, Query{Text: "novelty3 item7", Top: 2}, f.model)
 	if err != nil || len(result.Notes) != 1 || !slices.ContainsFunc(result.Hits, func(h Hit) bool { return h.Path == "new/3.txt" }) {
 		t.Errorf("result = %+v, %v", result, err)
+	}
+}
+
+func TestTheShortlistKeepsTheNearest(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	// As with real models, all the vectors lean the same way.
+	near := func(v []float32, noise float64) []float32 {
+		moved := make([]float32, len(v))
+		for i, x := range v {
+			moved[i] = x + float32(noise*random.NormFloat64())
+		}
+		return moved
+	}
+	common, s := near(make([]float32, 100), 3), &space{length: 100, missing: 1, sections: []placed{{}}}
+	var vectors [][]float32
+	for i := range 3 * shortlistSize {
+		vectors = append(vectors, near(common, 1))
+		s.sections = append(s.sections, placed{id: int64(i + 1), group: newGroup(vectors[i:])})
+	}
+	s.sign()
+	for i := 0; i < len(vectors); i += 300 {
+		var all []int32
+		for j := range vectors {
+			all = append(all, int32(j+1))
+		}
+		if kept := s.shortlist(all, near(vectors[i], 0.7), 50); !slices.Contains(kept, int32(i+1)) || len(kept) < 50 || len(kept) > 150 {
+			t.Errorf("the shortlist for section %d is %v", i+1, kept)
+		}
 	}
 }
 

@@ -25,8 +25,8 @@ const (
 
 // A scored is a section with its score.
 type scored struct {
-	section, file int64
-	score         float64
+	section int64
+	score   float64
 }
 
 func sortBest(ranked []scored) {
@@ -99,19 +99,16 @@ func (c *Corpus) bm25(ctx context.Context, q *Query, phrases []string) ([]scored
 		if err != nil {
 			return nil, err
 		}
-		// The plus keeps SQLite from running the match anew for each section that passes.
-		filter = `AND +rowid IN (SELECT s.id FROM files f JOIN sections s ON s.file = f.id
+		filter = `AND rowid >> 32 IN (SELECT id FROM files
 			WHERE day >= :since AND (:until = '' OR day <= :until) AND (:under = '' OR instr(path || '/', :under || '/') = 1)
 			AND (:among = 'null' OR path IN (SELECT value FROM json_each(:among))))`
 		args = append(args, sql.Named("since", string(q.Since)), sql.Named("until", string(q.Until)),
 			sql.Named("under", q.under()), sql.Named("among", string(among)))
 	}
-	query := fmt.Sprintf(`SELECT id, file, score FROM (
-		SELECT rowid AS id, -bm25(words, %d, 1) AS score FROM words WHERE words MATCH :match %s ORDER BY score DESC LIMIT :depth
-	) JOIN sections USING (id)`, titleWeight, filter)
+	query := fmt.Sprintf("SELECT rowid, -bm25(words, %d, 1) AS score FROM words WHERE words MATCH :match %s ORDER BY score DESC LIMIT :depth", titleWeight, filter)
 	var ranked []scored
 	var s scored
-	err := eachRow(ctx, c.db, query, args, []any{&s.section, &s.file, &s.score}, func() { ranked = append(ranked, s) })
+	err := eachRow(ctx, c.db, query, args, []any{&s.section, &s.score}, func() { ranked = append(ranked, s) })
 	return ranked, err
 }
 
@@ -160,12 +157,12 @@ func (c *Corpus) affordable(ctx context.Context, terms []string) ([]string, erro
 func (c *Corpus) hits(ctx context.Context, q *Query, ranked []scored) ([]Hit, error) {
 	hits, places, patterns := []Hit{}, map[int64]int{}, keywordPatterns(q.Text)
 	for _, r := range ranked {
-		place, seen := places[r.file]
+		place, seen := places[r.section>>fileShift]
 		if seen && len(hits[place].More)+1 >= q.Excerpts || !seen && len(hits) == q.top() {
 			continue
 		}
 		hit, s := Hit{Score: r.score}, document.Section{}
-		err := c.db.QueryRowContext(ctx, "SELECT path, day, title, line, end_line, text FROM sections s JOIN files f ON f.id = file WHERE s.id = ?",
+		err := c.db.QueryRowContext(ctx, "SELECT path, day, title, line, end_line, text FROM sections s JOIN files f ON f.id = s.id >> 32 WHERE s.id = ?",
 			r.section).Scan(&hit.Path, &hit.Date, &s.Title, &s.Line, &s.EndLine, &s.Text)
 		switch {
 		case errors.Is(err, sql.ErrNoRows): // Its file has changed since the ranking.
@@ -175,7 +172,7 @@ func (c *Corpus) hits(ctx context.Context, q *Query, ranked []scored) ([]Hit, er
 			hits[place].More = append(hits[place].More, sectionExcerpt(s, patterns))
 		default:
 			hit.Excerpt = sectionExcerpt(s, patterns)
-			places[r.file], hits = len(hits), append(hits, hit)
+			places[r.section>>fileShift], hits = len(hits), append(hits, hit)
 		}
 	}
 	return hits, nil

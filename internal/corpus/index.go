@@ -16,6 +16,10 @@ import (
 // indexVersion covers the schema, and how documents are cut into sections and passages.
 const indexVersion = 1
 
+// A section's id is its file's, shifted by 32 bits, plus its place in the file.
+// So a search can filter by file without a join for each section that matches.
+const fileShift = 32
+
 // The table words keeps no text of its own: it is given each section's, spaced,
 // both to add it and to delete it. Vectors go by a digest of the text, so that
 // a file that is edited or moved keeps those of its unchanged sections.
@@ -27,13 +31,12 @@ CREATE TABLE state (
 );
 INSERT INTO state VALUES (1, '', 0);
 CREATE TABLE files (
-	id INTEGER PRIMARY KEY, path TEXT NOT NULL UNIQUE, size INTEGER NOT NULL, changed INTEGER NOT NULL, day TEXT NOT NULL
+	id INTEGER PRIMARY KEY AUTOINCREMENT, path TEXT NOT NULL UNIQUE, size INTEGER NOT NULL, changed INTEGER NOT NULL, day TEXT NOT NULL
 );
 CREATE TABLE sections (
-	id INTEGER PRIMARY KEY AUTOINCREMENT, file INTEGER NOT NULL, digest INTEGER NOT NULL,
+	id INTEGER PRIMARY KEY, digest INTEGER NOT NULL,
 	line INTEGER NOT NULL, end_line INTEGER NOT NULL, title TEXT NOT NULL, text TEXT NOT NULL
 );
-CREATE INDEX sections_of_file ON sections (file, digest);
 CREATE INDEX sections_of_digest ON sections (digest);
 CREATE VIRTUAL TABLE words USING fts5 (title, text, content = '', tokenize = 'porter unicode61 remove_diacritics 2');
 CREATE TABLE vectors (id INTEGER PRIMARY KEY, digest INTEGER NOT NULL UNIQUE, length INTEGER NOT NULL, norm REAL NOT NULL, data BLOB NOT NULL);
@@ -152,7 +155,7 @@ func (c *Corpus) Update(ctx context.Context) (Stats, error) {
 		return Stats{}, err
 	}
 	s := Stats{Notes: c.notes}
-	err := c.db.QueryRowContext(ctx, `SELECT count(DISTINCT file), count(*), count(vectors.id), (SELECT embedder FROM state)
+	err := c.db.QueryRowContext(ctx, `SELECT count(DISTINCT sections.id >> 32), count(*), count(vectors.id), (SELECT embedder FROM state)
 		FROM sections LEFT JOIN vectors USING (digest)`).Scan(&s.Documents, &s.Sections, &s.Embedded, &s.Embedder)
 	return s, err
 }

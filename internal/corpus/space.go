@@ -19,6 +19,9 @@ type space struct {
 	sections []placed
 	// length is that of each vector, and missing counts the sections that have none.
 	length, missing int
+	// centre is the mean of the vectors when there were centreOf of them. A small corpus has none.
+	centre   []float32
+	centreOf int
 }
 
 // A placed is a section in its file.
@@ -29,7 +32,6 @@ type placed struct {
 }
 
 type placedFile struct {
-	id   int64
 	path string
 	day  document.Day
 }
@@ -47,7 +49,7 @@ func (c *Corpus) currentSpace(ctx context.Context) (*space, error) {
 	}
 	next, known := &space{indexState: state}, map[int64]group{}
 	if old := c.space; old != nil && old.embedder == state.embedder {
-		next.length = old.length
+		next.length, next.centre, next.centreOf = old.length, old.centre, old.centreOf
 		for _, section := range old.sections {
 			if section.packed != nil {
 				known[section.digest] = section.group
@@ -60,21 +62,23 @@ func (c *Corpus) currentSpace(ctx context.Context) (*space, error) {
 	if err := next.loadVectors(ctx, c.db, known); err != nil {
 		return nil, err
 	}
+	next.sign()
 	c.space = next
 	return next, nil
 }
 
 func (s *space) loadSections(ctx context.Context, db querier) error {
+	var id int64
 	var f placedFile
 	files := map[int64]*placedFile{}
-	err := eachRow(ctx, db, "SELECT id, path, day FROM files", nil, []any{&f.id, &f.path, &f.day}, func() { files[f.id] = new(f) })
+	err := eachRow(ctx, db, "SELECT id, path, day FROM files", nil, []any{&id, &f.path, &f.day}, func() { files[id] = new(f) })
 	if err != nil {
 		return err
 	}
 	// Without an order, SQLite reads the small index and not the sections' text.
 	var p placed
-	err = eachRow(ctx, db, "SELECT id, file, digest FROM sections", nil, []any{&p.id, &f.id, &p.digest}, func() {
-		if p.file = files[f.id]; p.file != nil {
+	err = eachRow(ctx, db, "SELECT id, digest FROM sections", nil, []any{&p.id, &p.digest}, func() {
+		if p.file = files[p.id>>fileShift]; p.file != nil {
 			s.sections = append(s.sections, p)
 		}
 	})
@@ -129,6 +133,8 @@ type group struct {
 	packed []byte
 	// norm is the length of the sum of the passages, whose direction is that of the section as a whole.
 	norm float32
+	// signs has a bit for each number, for the shortlist.
+	signs []uint64
 }
 
 // passagesOf leaves out what belongs to the title, unless the title is all there is.
@@ -148,10 +154,15 @@ func newGroup(vectors [][]float32) group {
 // addWhole adds the sum of the passages, times weight, to sum.
 func (g group) addWhole(sum []float32, weight float32) {
 	for _, packed := range passagesOf(slices.Collect(slices.Chunk(g.packed, embed.PackedSize(len(sum))))) {
-		scale := weight * math.Float32frombits(binary.LittleEndian.Uint32(packed))
-		for i, n := range packed[len(packed)-len(sum):] {
-			sum[i] += scale * float32(int8(n))
-		}
+		addPacked(sum, packed, weight)
+	}
+}
+
+// addPacked adds a vector that embed.Pack wrote, times weight, to sum.
+func addPacked(sum []float32, packed []byte, weight float32) {
+	scale := weight * math.Float32frombits(binary.LittleEndian.Uint32(packed))
+	for i, n := range packed[len(packed)-len(sum):] {
+		sum[i] += scale * float32(int8(n))
 	}
 }
 

@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"database/sql"
 	"encoding/binary"
+	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -149,10 +150,10 @@ func addFile(ctx context.Context, tx *sql.Tx, file folder.File, text []byte) err
 	if err != nil {
 		return err
 	}
-	for _, s := range document.Sections(file.Path, text) {
+	for i, s := range document.Sections(file.Path, text) {
 		sum := sha256.Sum256([]byte(s.Title + "\x00" + s.Text))
-		_, err := tx.ExecContext(ctx, "INSERT INTO sections (file, digest, line, end_line, title, text) VALUES (?, ?, ?, ?, ?, ?)",
-			id, int64(binary.LittleEndian.Uint64(sum[:])), s.Line, s.EndLine, s.Title, s.Text)
+		_, err := tx.ExecContext(ctx, "INSERT INTO sections (id, digest, line, end_line, title, text) VALUES (?, ?, ?, ?, ?, ?)",
+			id<<fileShift+int64(i), int64(binary.LittleEndian.Uint64(sum[:])), s.Line, s.EndLine, s.Title, s.Text)
 		if err == nil {
 			_, err = tx.ExecContext(ctx, "INSERT INTO words (rowid, title, text) VALUES (last_insert_rowid(), ?, ?)", spaced(s.Title), spaced(s.Text))
 		}
@@ -164,24 +165,18 @@ func addFile(ctx context.Context, tx *sql.Tx, file folder.File, text []byte) err
 }
 
 func removeFile(ctx context.Context, tx *sql.Tx, path string) error {
-	var id int64
-	var title, text string
-	var removed [][]any
-	err := eachRow(ctx, tx, "SELECT s.id, title, text FROM sections s JOIN files f ON f.id = file WHERE path = ? ORDER BY s.id",
-		[]any{path}, []any{&id, &title, &text}, func() { removed = append(removed, []any{id, spaced(title), spaced(text)}) })
-	if err != nil {
+	var file, id int64
+	if err := tx.QueryRowContext(ctx, "DELETE FROM files WHERE path = ? RETURNING id", path).Scan(&file); errors.Is(err, sql.ErrNoRows) {
+		return nil
+	} else if err != nil {
 		return err
 	}
-	for _, section := range removed {
-		if _, err := tx.ExecContext(ctx, "INSERT INTO words (words, rowid, title, text) VALUES ('delete', ?, ?, ?)", section...); err != nil {
-			return err
-		}
+	var title, text string
+	var removed [][]any
+	err := eachRow(ctx, tx, "DELETE FROM sections WHERE id >= ? AND id < ? RETURNING id, title, text", []any{file << fileShift, (file + 1) << fileShift},
+		[]any{&id, &title, &text}, func() { removed = append(removed, []any{id, spaced(title), spaced(text)}) })
+	for i := 0; i < len(removed) && err == nil; i++ {
+		_, err = tx.ExecContext(ctx, "INSERT INTO words (words, rowid, title, text) VALUES ('delete', ?, ?, ?)", removed[i]...)
 	}
-	if len(removed) > 0 {
-		if _, err := tx.ExecContext(ctx, "DELETE FROM sections WHERE file = (SELECT id FROM files WHERE path = ?)", path); err != nil {
-			return err
-		}
-	}
-	_, err = tx.ExecContext(ctx, "DELETE FROM files WHERE path = ?", path)
 	return err
 }

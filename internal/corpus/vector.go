@@ -98,32 +98,27 @@ func (c *Corpus) Unembedded(ctx context.Context, model Model) (int, error) {
 	return s.missingFor(model), nil
 }
 
-// nearest compares the query with every section that its filters admit, and returns the best.
+// nearest returns the sections most like the query, of those that its filters admit.
 func (s *space) nearest(q *Query, query *probe) []scored {
-	var ranked []scored
 	var file *placedFile
-	depth, least, admitted, filtered := q.depth(), leastSimilarity, true, q.filters()
-	trim := func() {
-		if sortBest(ranked); len(ranked) > depth {
-			ranked, least = ranked[:depth], ranked[depth].score
-		}
-	}
+	candidates, admitted, filtered := make([]int32, 0, len(s.sections)), true, q.filters()
 	for i := range s.sections {
 		section := &s.sections[i]
 		if filtered && section.file != file {
 			file, admitted = section.file, q.Admits(section.file.path, section.file.day)
 		}
-		if section.packed == nil || !admitted {
-			continue
-		}
-		if score := s.similarity(query, section.group); score > least {
-			if ranked = append(ranked, scored{section.id, section.file.id, score}); len(ranked) == 2*depth {
-				trim()
-			}
+		if section.packed != nil && admitted {
+			candidates = append(candidates, int32(i))
 		}
 	}
-	trim()
-	return ranked
+	var ranked []scored
+	for _, i := range s.shortlist(candidates, query.vector, max(shortlistSize, 2*q.depth())) {
+		if score := s.similarity(query, s.sections[i].group); score >= leastSimilarity {
+			ranked = append(ranked, scored{s.sections[i].id, score})
+		}
+	}
+	sortBest(ranked)
+	return ranked[:min(len(ranked), q.depth())]
 }
 
 func (s *space) similarity(query *probe, g group) float64 {
@@ -144,7 +139,7 @@ func (s *space) fuse(query *probe, byMeaning, byWords []scored) []scored {
 	for _, r := range byWords {
 		place, ok := places[r.section]
 		if !ok {
-			place, ranked = len(ranked), append(ranked, scored{r.section, r.file, 0})
+			place, ranked = len(ranked), append(ranked, scored{section: r.section})
 			if g, ok := s.groupOf(r.section); ok {
 				ranked[place].score = s.similarity(query, g)
 			} else if len(byMeaning) > 0 {

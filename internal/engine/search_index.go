@@ -65,12 +65,6 @@ func (m *entryEmbedder) Embed(ctx context.Context, texts []string) ([][]float32,
 	return vectors, nil
 }
 
-// EmbeddingName names the model that embeds a corpus, or says why there is none.
-func (e *Engine) EmbeddingName(c *configs.Corpus) (string, error) {
-	model, err := e.embeddingModel(c, e.Config(), nil)
-	return model.Name, err
-}
-
 // Index brings a corpus's index up to date, and reports the progress of embedding to
 // a function that may be nil. If only embedding fails, it still returns the stats.
 func (e *Engine) Index(ctx context.Context, c *configs.Corpus, progress func(done, total int)) (corpus.Stats, error) {

@@ -125,13 +125,13 @@ func (m *Memory) Forget(of string) {
 	maps.DeleteFunc(m.tallies, func(s Setting, _ tally) bool { return of == "" || s.Of == of })
 }
 
-// Lessons returns the mean score and the weight in each setting, in order of their names.
-func (m *Memory) Lessons() []Lesson {
+// Lessons returns the mean score and the weight in each setting of an entry or, given "", of all.
+func (m *Memory) Lessons(of string) []Lesson {
 	m.mu.RLock()
 	defer m.mu.RUnlock()
 	lessons := []Lesson{}
 	for s, t := range m.tallies {
-		if t.Weight > 0.01 {
+		if t.Weight > 0.01 && (of == "" || s.Of == of) {
 			lessons = append(lessons, Lesson{s, t.Sum / t.Weight, t.Weight})
 		}
 	}
