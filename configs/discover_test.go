@@ -53,7 +53,7 @@ func TestAMakersKeyBringsItsModelsWithTheirPrices(t *testing.T) {
 	}
 }
 
-func TestServersAreAskedForTheirChatModels(t *testing.T) {
+func TestServersAreAskedForTheirModels(t *testing.T) {
 	custom, askedCustom := lister(t, "shared", "text-embedding-3-small", "whisper-1", "auto", "shared")
 	ollama, askedOllama := lister(t, "shared", "large:cloud")
 	t.Setenv("OPENAI_BASE_URL", custom+"/v1/")
@@ -61,11 +61,12 @@ func TestServersAreAskedForTheirChatModels(t *testing.T) {
 	t.Setenv("OLLAMA_HOST", strings.TrimPrefix(ollama, "http://"))
 	c := discover(t, "")
 
-	same(t, "the entries", c.EntryIDs(), []string{"shared", "ollama/shared", "large:cloud"})
+	same(t, "the entries", c.EntryIDs(), []string{"shared", "text-embedding-3-small", "ollama/shared", "large:cloud"})
+	same(t, "the kind of the second", string(c.Entries[1].Kind), "embedding")
 	same(t, "the requests", []string{<-askedCustom, <-askedOllama}, []string{"/v1/models Bearer secret", "/v1/models "})
-	local := c.Entries[1]
+	local := c.Entries[2]
 	same(t, "Ollama's own model", []any{local.Model, local.Price.Output, local.OnPrem}, []any{"shared", 0.0, false})
-	same(t, "whether the other prices are known", []bool{c.Entries[0].PriceKnown(), c.Entries[2].PriceKnown()}, []bool{false, false})
+	same(t, "whether the other prices are known", []bool{c.Entries[0].PriceKnown(), c.Entries[3].PriceKnown()}, []bool{false, false})
 }
 
 func TestTheLineForClientsDoesNotMakeOsrItsOwnProvider(t *testing.T) {
@@ -88,10 +89,10 @@ func TestAFileLeavesTheEnvironmentUnasked(t *testing.T) {
 func TestAServerWithNoModelsIsAWarning(t *testing.T) {
 	elsewhere, asked := lister(t, "a-model")
 	for cause, handler := range map[string]http.Handler{
-		"404":           http.NotFoundHandler(),
-		"302":           http.RedirectHandler(elsewhere, http.StatusFound),
-		"not JSON":      http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, "<html>") }),
-		"no chat model": http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, `{"data": []}`) }),
+		"404":            http.NotFoundHandler(),
+		"302":            http.RedirectHandler(elsewhere, http.StatusFound),
+		"not JSON":       http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, "<html>") }),
+		"lists no model": http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, `{"data": []}`) }),
 	} {
 		t.Run(cause, func(t *testing.T) {
 			server := httptest.NewServer(handler)

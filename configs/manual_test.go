@@ -12,9 +12,11 @@ import (
 	"osr/router"
 )
 
-func manual(t *testing.T) string {
+func manual(t *testing.T) string { return page(t, "configuration") }
+
+func page(t *testing.T, name string) string {
 	t.Helper()
-	text, err := os.ReadFile("../docs/configuration.md")
+	text, err := os.ReadFile("../docs/" + name + ".md")
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -22,7 +24,7 @@ func manual(t *testing.T) string {
 }
 
 func TestTheManualsExamplesLoad(t *testing.T) {
-	examples := regexp.MustCompile("(?s)```yaml\r?\n(.*?)```").FindAllStringSubmatch(manual(t), -1)
+	examples := regexp.MustCompile("(?s)```yaml\r?\n(.*?)```").FindAllStringSubmatch(manual(t)+page(t, "providers")+page(t, "routing"), -1)
 	if len(examples) == 0 {
 		t.Fatal("the page has no examples")
 	}
