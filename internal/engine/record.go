@@ -28,11 +28,14 @@ func (x *exchange) record(ending error) error {
 		// While the ledger is down, only rows with money in them queue up for it.
 		err = x.ledger.Record(row, outcomes...)
 	}
-	x.publish(row)
 	if err != nil {
+		withheld := *row // The ledger keeps the row, to write it once it can.
+		withheld.Status, withheld.Error = http.StatusServiceUnavailable, "ledger_unavailable"
+		x.publish(&withheld)
 		x.log.Error("the ledger cannot be written, so osr withholds this answer and starts no calls", "request", row.ID, "error", err)
 		return ledgerUnavailable()
 	}
+	x.publish(row)
 	x.receipt.Recorded, x.receipt.Cost, x.receipt.Baseline = true, row.Cost, row.Baseline
 	return nil
 }
