@@ -60,16 +60,11 @@ type input struct {
 
 // termsOf returns the prompt's words and pairs of neighbouring words, each with how much it counts.
 func termsOf(p *Prompt) (terms []word, values []float32) {
-	var pairs []word
-	for i := 1; i < len(p.words); i++ {
-		pairs = append(pairs, p.words[i-1]*0x9e3779b1+p.words[i]>>1)
-	}
 	terms, values = counted(p.words)
 	for i, count := range values {
 		values[i] = 1 + log(count)
 	}
-	pairs, _ = counted(pairs)
-	return append(terms, pairs...), append(values, slices.Repeat([]float32{pairWeight}, len(pairs))...)
+	return append(terms, p.pairs...), append(values, slices.Repeat([]float32{pairWeight}, len(p.pairs))...)
 }
 
 func (c *classifier) input(p *Prompt) input {

@@ -66,15 +66,14 @@ func (e *Embedder) open() (*embed.Model, error) {
 }
 
 // Prepare embeds the entries and saves their vectors, so that no request has to wait for them.
-// It returns the name of the model.
-func (e *Embedder) Prepare(ctx context.Context, entries []*catalogue.Entry, progress func(done, total int)) (string, error) {
+func (e *Embedder) Prepare(ctx context.Context, entries []*catalogue.Entry, progress func(done, total int)) error {
 	model, err := e.open()
 	if err != nil {
-		return "", err
+		return err
 	}
 	vectors, err := e.vectors(ctx, model, entries, progress)
 	if err != nil {
-		return "", err
+		return err
 	}
 	var data []byte
 	size := embed.PackedSize(model.Dim())
@@ -84,9 +83,9 @@ func (e *Embedder) Prepare(ctx context.Context, entries []*catalogue.Entry, prog
 	}
 	sum := sha256.Sum256(data)
 	if err := os.MkdirAll(filepath.Dir(e.file), 0o700); err != nil {
-		return "", err
+		return err
 	}
-	return model.Name(), os.WriteFile(e.file, append(data, sum[:]...), 0o600)
+	return os.WriteFile(e.file, append(data, sum[:]...), 0o600)
 }
 
 // load takes in the saved vectors.

@@ -20,7 +20,7 @@ const largest = 1e6
 
 var errDamaged = errors.New("what was stored about relevance is damaged")
 
-type item interface{ byte | uint32 | float32 }
+type item interface{ byte | ~uint32 | float32 }
 
 func put[T item](out []byte, items ...T) []byte {
 	out, _ = binary.Append(binary.AppendUvarint(out, uint64(len(items))), binary.LittleEndian, items) // Items have a fixed size.
@@ -77,27 +77,18 @@ func (s *source) moderate(values []float32) []float32 {
 
 // Append appends the stored form of p.
 func (p *Prompt) Append(out []byte) []byte {
-	hashes := []uint32{uint32(p.model)}
-	for _, w := range p.words {
-		hashes = append(hashes, uint32(w))
-	}
-	return put(put(put(append(out, version), []byte(p.kind)...), hashes...), p.packed...)
+	out = put(put(append(out, version), []byte(p.kind)...), uint32(p.model))
+	return put(put(put(out, p.words...), p.pairs...), p.packed...)
 }
 
 // ParsePrompt reads what [Prompt.Append] wrote.
 func ParsePrompt(data []byte) (*Prompt, error) {
 	s := newSource(data)
-	p := &Prompt{kind: catalogue.Kind(take[byte](s))}
-	if hashes := take[uint32](s); s.require(len(hashes) > 0) {
-		p.model = word(hashes[0])
-		for _, h := range hashes[1:] {
-			p.words = append(p.words, word(h))
-		}
-	}
+	p := &Prompt{kind: catalogue.Kind(take[byte](s)), model: word(s.numbers(1)[0]), words: take[word](s), pairs: take[word](s)}
 	if packed := take[byte](s); len(packed) > 0 && s.require(len(packed) > embed.PackedSize(0)) {
 		p.packed, p.vector = packed, s.moderate(unpack(packed))
 	}
-	if !s.require(len(s.data) == 0) {
+	if !s.require(len(s.data) == 0 && Applies(p.kind)) {
 		return nil, s.err
 	}
 	return p, nil

@@ -9,7 +9,8 @@ import (
 const (
 	passes = 6
 	// slack is how far a fit may fall short of one lesson, for the sake of small weights.
-	slack = 0.2
+	// Feedback has more, since it speaks of one entry and has nothing to balance it.
+	slack, feedbackSlack = 0.2, 1
 	// leastStep is the smallest change worth making, and leastWeight the smallest weight worth keeping.
 	leastStep, leastWeight = 0.005, 0.02
 	// mostBatch bounds the memory of a fit, and mostWeights that of its result.
@@ -85,7 +86,9 @@ func (c *classifier) row(l Lesson) row {
 		if l.Fits[id] {
 			position := c.position(id)
 			r.bounds = append(r.bounds, weight{position, 1})
-			c.classes[position].examples++
+			if r.complete {
+				c.classes[position].examples++
+			}
 		} else if id != Nothing {
 			r.bounds = append(r.bounds, weight{c.position(id), -1})
 		}
@@ -105,11 +108,15 @@ func spread(weights []weight, full []float32) []float32 {
 // descend takes the best step on one row for each entry.
 func (c *classifier) descend(r *row, scores, added, bounds []float32) {
 	r.added = r.added[:0]
+	give := float32(slack)
+	if !r.complete {
+		give = feedbackSlack
+	}
 	for i, bound := range bounds {
 		if bound == 0 && !r.complete {
 			continue
 		}
-		total := added[i] + (bound-scores[i]-slack*added[i])/(r.squares+slack)
+		total := added[i] + (bound-scores[i]-give*added[i])/(r.squares+give)
 		if (total > 0) != (bound > 0) {
 			total = 0 // The score is already on the right side of its bound.
 		}

@@ -57,7 +57,7 @@ func (m *Memory) Forget(id string) {
 	}
 }
 
-// Examples returns how many lessons have said that an entry fits.
+// Examples returns how many labelled rows have listed an entry.
 func (m *Memory) Examples(id string) (examples int) {
 	m.mu.RLock()
 	defer m.mu.RUnlock()
