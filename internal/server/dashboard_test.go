@@ -74,7 +74,7 @@ func TestDashboardNeedsAnAdminOnceAKeyExists(t *testing.T) {
 	wantPage(t, submit(t, g, page, url.Values{"score": {"1"}}), http.StatusUnauthorized)
 	wantPage(t, submit(t, g, "/playground", url.Values{"prompt": {"hi"}}), http.StatusUnauthorized)
 
-	for next, want := range map[string]string{"/rules?period=7d": "/rules?period=7d", page: page, "//other.example": "/", `/\other`: "/", "https://other.example": "/"} {
+	for next, want := range map[string]string{"/rules?period=7d": "/rules?period=7d", page: page, "//other.example": "/", `/\x.example`: "/", "https://other.example": "/"} {
 		same(t, "the page after signing in", submit(t, g, "/sign-in", url.Values{"key": {secret}, "next": {next}}).Header.Get("Location"), want)
 	}
 }
