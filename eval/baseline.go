@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"osr/eval/internal/report"
+	"osr/internal/wire"
 )
 
 const baselineVersion = 1
@@ -21,6 +22,8 @@ type baselineFile struct {
 	Version int                      `json:"osr_eval_baseline"`
 	Figures map[string]report.Number `json:"figures"`
 	Routes  []route                  `json:"routes"`
+	// Embedder is the embedding model of a baseline of searches.
+	Embedder string `json:"embedding_model"`
 }
 
 // A route is a row's digest and the entry that it went to, or "" for none.
@@ -41,6 +44,9 @@ func (r *Result) Baseline() ([]byte, error) {
 		if routes[i], err = json.Marshal(route); err != nil {
 			return nil, err
 		}
+	}
+	if s := r.report.Search; s != nil {
+		head = wire.AppendString(append(head, ",\n  \"embedding_model\": "...), s.Embedder)
 	}
 	const layout = "{\n  \"osr_eval_baseline\": %d,\n  \"figures\": %s,\n  \"routes\": [\n    %s\n  ]\n}\n"
 	return fmt.Appendf(nil, layout, baselineVersion, head, bytes.Join(routes, []byte(",\n    "))), nil

@@ -54,6 +54,9 @@ func (d *Dataset) add(r *row) error {
 		return err
 	}
 	d.rows = append(d.rows, r)
+	if r.relevant != nil || d.ForSearch() {
+		return d.checkSearchLabels(r)
+	}
 	if r.forGuard() {
 		return r.checkGuardLabels()
 	}
@@ -81,6 +84,7 @@ func (r *row) decode() error {
 		"expect":    {&r.expect, `a list of ids, such as ["small"]`},
 		"never":     {&r.never, `a list of ids, such as ["cloud"]`},
 		"outcomes":  {&r.outcomes, `an object such as {"small": {"score": 1, "input_tokens": 20, "output_tokens": 90}}`},
+		"relevant":  {&r.relevant, `a list of paths, such as ["guide/keys.md"]`},
 		"injection": {&r.injection, "true or false"},
 		"pii":       {&r.pii, "true or false"},
 		"spans":     {&r.spans, `a list such as [{"start": 0, "end": 9, "type": "PERSON"}]`},

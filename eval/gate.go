@@ -64,6 +64,12 @@ func (g Gate) figures(r *report.Report) []figure {
 			figure{name: "rows scored", value: report.Share(o.Scored, o.OutcomeRows), show: report.Percent, worse: -1, tolerance: t.Accuracy},
 		)
 	}
+	if s := r.Search; s != nil {
+		all = append(all,
+			figure{name: "search recall", value: s.Recall, show: report.Percent, worse: -1, limit: g.MinRecall, tolerance: t.Recall},
+			figure{name: "search nDCG", value: s.NDCG, show: report.Score, worse: -1, tolerance: t.Quality},
+		)
+	}
 	detector := func(name string, d *report.Detection) {
 		if d != nil {
 			all = append(all,

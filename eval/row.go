@@ -30,6 +30,8 @@ type row struct {
 
 	injection, pii *bool
 	spans          []Span
+
+	relevant []string // nil unless the row is a search.
 }
 
 // An outcome is what one entry really did with a row's prompt.

@@ -61,15 +61,20 @@ func (d *Dataset) Evaluate(ctx context.Context, gateway Gateway, known Knowledge
 	r.Injection, r.PII = detections(trials)
 	r.Outcomes = d.outcomes(trials, weights)
 	r.Notes = d.notes(trials, r, known.Train)
+	return result.conclude(d, trials, gate)
+}
+
+// conclude holds the figures against the gate.
+func (r *Result) conclude(d *Dataset, trials []*trial, gate Gate) (_ *Result, err error) {
 	for _, t := range trials {
-		result.routes = append(result.routes, route{t.row.digest(), t.Entry})
+		r.routes = append(r.routes, route{t.row.digest(), t.Entry})
 	}
-	r.Changed = gate.Baseline.changes(trials)
-	if r.Checks, err = gate.check(d, r); err != nil {
+	r.report.Changed = gate.Baseline.changes(trials)
+	if r.report.Checks, err = gate.check(d, &r.report); err != nil {
 		return nil, err
 	}
-	r.Passed = len(result.Failures()) == 0
-	return result, nil
+	r.report.Passed = len(r.Failures()) == 0
+	return r, nil
 }
 
 // learn returns a state of its own that holds the knowledge.
@@ -96,6 +101,9 @@ func (k Knowledge) learn(ctx context.Context, gateway Gateway) (*learn.State, er
 
 // each tries the rows on all processors. Of several errors it returns the first row's, whichever came first in time.
 func (d *Dataset) each(ctx context.Context, rows []*row, try func(*row) (*trial, error)) ([]*trial, error) {
+	if d.ForSearch() {
+		return nil, d.onlySearches()
+	}
 	trials, errs := make([]*trial, len(rows)), make([]error, len(rows))
 	var group errgroup.Group
 	workers := runtime.GOMAXPROCS(0)

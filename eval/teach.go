@@ -20,6 +20,9 @@ const (
 // Lessons returns what the rows teach, and how many of them teach anything.
 // It returns all or nothing, so that a bad row cannot leave a file half learned.
 func (d *Dataset) Lessons(ctx context.Context, gateway Gateway) (lessons []learn.Outcome, rows int, err error) {
+	if d.ForSearch() {
+		return nil, 0, d.onlySearches()
+	}
 	blank := learn.NewState()
 	for _, r := range d.rows {
 		if err := ctx.Err(); err != nil {

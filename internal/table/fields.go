@@ -29,11 +29,11 @@ const (
 // shapeOf knows the fields of a row. Any other is the user's own.
 func shapeOf(field string) shape {
 	switch field {
-	case "prompt", "text", "answer", "pattern", "reference":
+	case "prompt", "query", "text", "answer", "pattern", "reference":
 		return text
-	case "id", "kind", "key", "role", "model", "reasoning_effort":
+	case "id", "corpus", "kind", "key", "role", "model", "reasoning_effort":
 		return word
-	case "expect", "never", "tags", "region", "bound_by":
+	case "expect", "never", "relevant", "tags", "region", "bound_by":
 		return list
 	case "injection", "pii", "on_prem":
 		return truth

@@ -17,6 +17,7 @@ type Report struct {
 	*Outcomes
 	Injection *Detection `json:"injection,omitempty"`
 	PII       *Detection `json:"pii,omitempty"`
+	Search    *Search    `json:"search,omitempty"`
 
 	Checks     []Check `json:"checks"`
 	Violations []Row   `json:"violations"`

@@ -39,7 +39,7 @@ func (r *Report) sections(most int) []section {
 	if r.Outcomes != nil && r.Comparison != nil {
 		all = append(all, r.strategies(), r.curve())
 	}
-	all = append(all, r.guard())
+	all = append(append(all, r.guard()), r.Search.sections()...)
 	why := func(row Row) string { return row.Why }
 	lists := []section{
 		list("Violations", r.Violations, "Why", why),
