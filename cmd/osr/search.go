@@ -88,6 +88,7 @@ func withEngine(cmd *cobra.Command, config *configs.Config, ledgerFile string, u
 	if err != nil {
 		return err
 	}
+	search.SpareMemory(config)
 	steady := *config
 	steady.Explore = 0
 	e, err := engine.New(cmd.Context(), &steady, book, slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), &slog.HandlerOptions{Level: slog.LevelError})))

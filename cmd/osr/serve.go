@@ -16,6 +16,7 @@ import (
 	"osr/configs"
 	"osr/internal/engine"
 	"osr/internal/reload"
+	"osr/internal/search"
 	"osr/internal/server"
 	"osr/internal/telemetry"
 	"osr/ledger"
@@ -94,6 +95,7 @@ func (a *app) serve(cmd *cobra.Command, source configs.Source, started func(cont
 			return err
 		}
 
+		search.SpareMemory(config)
 		e.FollowCorpora()
 		ctx, stop := context.WithCancel(ctx)
 		var beside sync.WaitGroup

@@ -143,6 +143,7 @@ func BenchmarkRoutedSearch(b *testing.B) {
 	w := newWriter()
 	g := gatewaytest.Start(b, "corpora: [{id: big, path: "+gatewaytest.Quote(w.corpus(b))+"}]")
 	config := g.Engine.Config()
+	search.SpareMemory(config)
 	var library search.Library
 	model, err := library.Model(&config.Corpora[0])
 	gatewaytest.Must(b, err)
