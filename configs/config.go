@@ -59,6 +59,7 @@ type Config struct {
 	Retention time.Duration
 	Judge     Judge
 	History   History
+	Toolbox   Toolbox
 
 	// Warnings are about what is valid but probably not meant.
 	Warnings []Problem

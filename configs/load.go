@@ -143,6 +143,7 @@ func (r *report) resolve(c *Config, spec *fileSpec) {
 	r.policies(c, spec)
 	r.aliases(c, spec.Routing.Aliases)
 	r.rules(c, spec.Rules)
+	r.toolbox(c, &spec.Toolbox)
 
 	if name := spec.Ledger.Baseline; name != "" {
 		if c.Baseline = c.model(name); c.Baseline == nil {

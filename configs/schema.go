@@ -27,6 +27,7 @@ type fileSpec struct {
 	Keys      []keySpec      `yaml:"keys"`
 	Ledger    ledgerSpec     `yaml:"ledger"`
 	Responses responsesSpec  `yaml:"responses"`
+	Toolbox   toolboxSpec    `yaml:"toolbox"`
 	Judge     *judgeSpec     `yaml:"judge"`
 	Timeouts  timeoutsSpec   `yaml:"timeouts"`
 	Limits    limitsSpec     `yaml:"limits"`

@@ -75,6 +75,8 @@ type Request struct {
 	// Estimated says that some tokens went unreported or that a price is a guess.
 	Estimated bool    `json:"estimated"`
 	LatencyMS float64 `json:"latency_ms"`
+	// KeptOut estimates the tokens that osr's tools kept out of a model's context. It is negative if some were read after all.
+	KeptOut int `json:"kept_out_tokens,omitempty"`
 	// Grade is the latest score of the answer, or nil. It is filled in on reading.
 	Grade *float64 `json:"grade,omitempty"`
 

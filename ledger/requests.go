@@ -12,7 +12,7 @@ import (
 const requestColumns = `id, time, parent, kind, key_name, tag, model, route, moved_by, task, entry, provider, region, on_prem,
 	status, error, stream, completion_id, input_tokens, cached_tokens, cache_write_tokens, output_tokens,
 	cost, baseline, baseline_entry, baseline_known, ceiling, ceiling_entry, alternative, alternative_entry, estimated, latency_ms,
-	detail, features, messages`
+	detail, features, messages, kept_out`
 
 // latestGrade is the score that stands for a request called r.
 const latestGrade = "(SELECT score FROM outcomes WHERE type = 'grade' AND request_id = r.id ORDER BY seq DESC LIMIT 1)"
@@ -23,7 +23,7 @@ func requestFields(r *Request, time, detail any) []any {
 		&r.ID, time, &r.Parent, &r.Kind, &r.Key, &r.Tag, &r.Model, &r.Route, &r.MovedBy, &r.Task, &r.Entry, &r.Provider, &r.Region, &r.OnPrem,
 		&r.Status, &r.Error, &r.Stream, &r.CompletionID, &r.Input, &r.Cached, &r.CacheWrite, &r.Output,
 		&r.Cost, &r.Baseline, &r.BaselineEntry, &r.BaselineKnown, &r.Ceiling, &r.CeilingEntry, &r.Alternative, &r.AlternativeEntry,
-		&r.Estimated, &r.LatencyMS, detail, &r.Features, &r.Messages,
+		&r.Estimated, &r.LatencyMS, detail, &r.Features, &r.Messages, &r.KeptOut,
 	}
 }
 

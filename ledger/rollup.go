@@ -135,6 +135,7 @@ func readFacts(ctx context.Context, db querier, more []any, visit func(*Request,
 	fields := append([]any{
 		&micros, &r.Kind, &r.Key, &r.Tag, &r.Route, &r.MovedBy, &r.Task, &r.Entry, &r.Status, &r.Input, &r.Cached, &r.CacheWrite, &r.Output,
 		&r.Cost, &r.Baseline, &r.BaselineEntry, &r.BaselineKnown, &r.Ceiling, &r.Alternative, &r.AlternativeEntry, &r.Estimated, &r.LatencyMS, &marks,
+		&r.KeptOut,
 	}, more...)
 	return query(ctx, db, func(rows *sql.Rows) error {
 		if err := rows.Scan(fields...); err != nil {
@@ -145,7 +146,7 @@ func readFacts(ctx context.Context, db querier, more []any, visit func(*Request,
 		visit(&r, labels)
 		return nil
 	}, `SELECT r.time, kind, key_name, tag, route, moved_by, task, entry, status, input_tokens, cached_tokens, cache_write_tokens, output_tokens,
-		cost, baseline, baseline_entry, baseline_known, ceiling, alternative, alternative_entry, estimated, latency_ms, marks `+rest, args...)
+		cost, baseline, baseline_entry, baseline_known, ceiling, alternative, alternative_entry, estimated, latency_ms, marks, kept_out `+rest, args...)
 }
 
 func floor(micros, span int64) int64 { return micros - (micros%span+span)%span }

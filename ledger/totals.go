@@ -22,6 +22,8 @@ type Totals struct {
 	Ceiling catalogue.Money `json:"ceiling_usd"`
 	// WouldSave is what routing would have saved on Observed requests.
 	WouldSave catalogue.Money `json:"would_save_usd"`
+	// KeptOut estimates the tokens that osr's tools kept out of models' context. No saving includes them.
+	KeptOut int `json:"kept_out_tokens"`
 	// LatencyMS is the mean time to a whole answer.
 	LatencyMS float64 `json:"latency_ms"`
 	// Graded counts the answers with a grade. Quality is the mean of their latest grades, or nil if there are none.
@@ -38,10 +40,10 @@ func (t Totals) Plus(u Totals) Totals {
 }
 
 // sums are the columns of the table of totals. They are whole numbers, so that any order of adding gives one result.
-type sums [sumScore + 1]int64
+type sums [sumKeptOut + 1]int64
 
 const sumColumns = "requests, failed, estimated, input_tokens, cached_tokens, cache_write_tokens, output_tokens, " +
-	"cost, baseline, ceiling, would_save, latency, graded, score"
+	"cost, baseline, ceiling, would_save, latency, graded, score, kept_out"
 
 const (
 	sumRequests = iota
@@ -58,6 +60,7 @@ const (
 	sumLatency
 	sumGraded
 	sumScore
+	sumKeptOut
 )
 
 // eachSum writes the pattern once for each column, which takes the place of its @.
@@ -73,7 +76,7 @@ func eachSum(pattern string) string {
 func sumsOf(r *Request) sums {
 	s := sums{
 		sumRequests: 1, sumInput: int64(r.Input), sumCached: int64(r.Cached), sumCacheWrite: int64(r.CacheWrite), sumOutput: int64(r.Output),
-		sumCost: int64(r.Cost), sumBaseline: int64(r.Baseline), sumCeiling: int64(r.Ceiling),
+		sumCost: int64(r.Cost), sumBaseline: int64(r.Baseline), sumCeiling: int64(r.Ceiling), sumKeptOut: int64(r.KeptOut),
 	}
 	if r.Status == http.StatusOK {
 		s[sumLatency] = int64(math.Round(r.LatencyMS * 1e3))
@@ -116,7 +119,7 @@ func (s *sums) totals() Totals {
 		Requests: int(s[sumRequests]), Failed: int(s[sumFailed]), Estimated: int(s[sumEstimated]), Graded: int(s[sumGraded]),
 		Usage: catalogue.Usage{Input: int(s[sumInput]), Cached: int(s[sumCached]), CacheWrite: int(s[sumCacheWrite]), Output: int(s[sumOutput])},
 		Cost:  catalogue.Money(s[sumCost]), Baseline: catalogue.Money(s[sumBaseline]), Saved: catalogue.Money(s[sumBaseline] - s[sumCost]),
-		Ceiling: catalogue.Money(s[sumCeiling]), WouldSave: catalogue.Money(s[sumWouldSave]), sums: *s,
+		Ceiling: catalogue.Money(s[sumCeiling]), WouldSave: catalogue.Money(s[sumWouldSave]), KeptOut: int(s[sumKeptOut]), sums: *s,
 	}
 	if answers := t.Requests - t.Failed; answers > 0 {
 		t.LatencyMS = float64(s[sumLatency]/int64(answers)) / 1e3

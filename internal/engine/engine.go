@@ -21,6 +21,7 @@ import (
 	"osr/internal/provider"
 	"osr/internal/rate"
 	"osr/internal/transcript"
+	"osr/internal/verify"
 	"osr/ledger"
 	"osr/router/learn"
 )
@@ -47,6 +48,7 @@ type Engine struct {
 	rates         rate.Limiter
 	observer      Observer
 	searching     searching
+	retrieved     verify.Memory
 	// judging holds a token for each judge's call under way.
 	judging chan struct{}
 
@@ -82,6 +84,7 @@ func New(ctx context.Context, config *configs.Config, book *ledger.Ledger, log *
 	e.every(ledger.TendEvery, "tending the budgets' holds", book.TendHolds)
 	e.every(time.Second, "adding up and pruning the ledger", e.tendLedger)
 	e.every(saveEvery, "dropping old responses", e.dropTranscripts)
+	e.every(saveEvery, "dropping stored results", e.dropResults)
 	return e, nil
 }
 

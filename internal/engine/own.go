@@ -9,7 +9,7 @@ import (
 	"osr/guard"
 )
 
-// ask puts a question of osr's own to an entry, under the key, rules and
+// ask puts a question of osr's own to an entry or a preset, under the key, rules and
 // findings of the request that gave rise to it. instructions may be "".
 func (x *exchange) ask(ctx context.Context, entry, instructions, text string) (string, error) {
 	request := openai.ChatCompletionRequest{Model: entry}
@@ -22,7 +22,7 @@ func (x *exchange) ask(ctx context.Context, entry, instructions, text string) (s
 		return "", err
 	}
 	receipt, err := x.Chat(ctx, Call{Body: body, Key: x.call.Key, Terms: x.call.Terms, Own: true, parent: x})
-	x.spent += receipt.Cost
+	x.charge(receipt)
 	return receipt.Answer.Text, err
 }
 

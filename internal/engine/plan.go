@@ -82,6 +82,8 @@ func (s *Setup) newPlan(request *bridge.Request, kind catalogue.Kind, call Call)
 		return nil, err
 	case isRouted && kind == catalogue.Embedding && s.checkOneEmbedding() != nil:
 		return nil, s.checkOneEmbedding()
+	case call.Own && isRouted:
+		p.route = ledger.Own
 	case call.Own:
 		p.route, p.query.Named = ledger.Own, name
 	case p.policy.Observe && (observed != "" || !isRouted):

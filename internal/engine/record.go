@@ -19,6 +19,7 @@ const (
 // record writes the request's row, given how it ended.
 func (x *exchange) record(ending error) error {
 	row := x.row(ending)
+	x.receipt.spent = x.spent
 	complete := x.promptInto
 	if row.Kind == catalogue.Search {
 		complete = x.traceInto

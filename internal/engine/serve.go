@@ -54,6 +54,9 @@ type Receipt struct {
 	Answer         wire.Answer
 	// Body is the answer, unless it was streamed.
 	Body []byte
+
+	// spent is how much of the cost cap is gone, with what the request inherited.
+	spent catalogue.Money
 }
 
 // An exchange is one request on its way through the engine.
