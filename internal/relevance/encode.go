@@ -11,9 +11,9 @@ import (
 	"osr/internal/embed"
 )
 
-// A stored prompt or memory is a version and then lists, each a length and its little-endian items.
+// A stored prompt or memory is a mark, a version and then lists, each a length and its little-endian items.
 // The version rises also when the same text would give other words.
-const version = 1
+const mark, version = 'R', 1
 
 // largest bounds a stored number, so that no score can overflow.
 const largest = 1e6
@@ -34,13 +34,13 @@ type source struct {
 }
 
 func newSource(data []byte) *source {
-	if len(data) == 0 || data[0] == 0 {
+	if len(data) < 2 || data[0] != mark || data[1] == 0 {
 		return &source{err: errDamaged}
 	}
-	if data[0] > version {
-		return &source{err: fmt.Errorf("what was stored about relevance has version %d, and this osr reads up to %d; upgrade osr", data[0], version)}
+	if data[1] > version {
+		return &source{err: fmt.Errorf("what was stored about relevance has version %d, and this osr reads up to %d; upgrade osr", data[1], version)}
 	}
-	return &source{data: data[1:]}
+	return &source{data: data[2:]}
 }
 
 func (s *source) require(ok bool) bool {
@@ -77,7 +77,7 @@ func (s *source) moderate(values []float32) []float32 {
 
 // Append appends the stored form of p.
 func (p *Prompt) Append(out []byte) []byte {
-	out = put(put(append(out, version), []byte(p.kind)...), uint32(p.model))
+	out = put(put(append(out, mark, version), []byte(p.kind)...), uint32(p.model))
 	return put(put(put(out, p.words...), p.pairs...), p.packed...)
 }
 
@@ -99,7 +99,7 @@ func (m *Memory) Append(out []byte) []byte {
 	m.mu.RLock()
 	defer m.mu.RUnlock()
 	if len(m.kinds) > 0 {
-		out = append(out, version)
+		out = append(out, mark, version)
 	}
 	for _, kind := range slices.Sorted(maps.Keys(m.kinds)) {
 		out = m.kinds[kind].append(put(out, []byte(kind)...))

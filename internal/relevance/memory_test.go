@@ -103,7 +103,7 @@ func TestStoredFormsGiveTheSameChances(t *testing.T) {
 			t.Fatalf("accepted the first %d of %d bytes", end, len(data))
 		}
 	}
-	if data[0]++; !strings.Contains(restored.Restore(data).Error(), "upgrade osr") {
+	if data[1]++; !strings.Contains(restored.Restore(data).Error(), "upgrade osr") {
 		t.Error("a newer version must be refused as such")
 	}
 	if got := match.index.chances(prompt, restored); !slices.Equal(got, match.chances) {
