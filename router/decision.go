@@ -22,9 +22,9 @@ type Decision struct {
 	cap     *Rule // The matching rule with the lowest MaxCost.
 }
 
-// Entry returns the chosen entry, or nil if none may serve.
+// Entry returns the chosen entry, or nil if none may serve or none fits.
 func (d *Decision) Entry() *catalogue.Entry {
-	if len(d.Ranked) == 0 {
+	if len(d.Ranked) == 0 || d.Ranked[0].Standing.Unfit {
 		return nil
 	}
 	return d.Ranked[0].Entry
@@ -52,6 +52,8 @@ type Parts struct {
 
 // Standing holds what places a candidate in the ranking before its score does.
 type Standing struct {
+	// Unfit means that it is too unlikely to be relevant. It is ranked, but never chosen.
+	Unfit bool `json:"unfit,omitempty"`
 	// Masked means that it may serve only with the personal data masked.
 	Masked bool `json:"masked,omitempty"`
 	// Ailing means that its breaker has tripped.
@@ -65,7 +67,7 @@ type Standing struct {
 // demerit orders standings: the lower, the earlier in the ranking.
 func (s Standing) demerit() int {
 	demerit := 0
-	for _, against := range [...]bool{s.Masked, s.Ailing, !s.Pinned, s.Unproven} {
+	for _, against := range [...]bool{s.Unfit, s.Masked, s.Ailing, !s.Pinned, s.Unproven} {
 		demerit *= 2
 		if against {
 			demerit++

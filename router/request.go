@@ -30,6 +30,9 @@ type Request struct {
 	// Expect corrects a prediction by what only the caller knows, or returns false
 	// for an entry that the request does not concern at all. It may be nil.
 	Expect func(*catalogue.Entry, learn.Prediction) (learn.Prediction, bool)
+	// Fit returns the chance that a tool, skill or agent is relevant, which scales its
+	// quality, and whether that is enough for it to be chosen. It may be nil.
+	Fit func(*catalogue.Entry) (chance float64, fits bool)
 
 	// Cached gives, by entry id, the input tokens in that entry's prompt cache.
 	Cached map[string]int

@@ -87,32 +87,13 @@ func (r *Router) Route(req *Request, learned *learn.State) *Decision {
 			forbidden = append(forbidden, forbiddenCandidate{e, candidate.Score, by, rule != nil && rule.Refuse})
 		}
 	}
-	d.Ranked = rank(d.Ranked)
+	rank(d.Ranked)
 	if req.Named != "" {
 		d.honourName(pool, forbidden)
 	} else {
 		d.noteMove(forbidden)
 	}
 	return d
-}
-
-// rank returns the candidates, best first. They are large, so it sorts pointers.
-func rank(candidates []Candidate) []Candidate {
-	order := make([]*Candidate, len(candidates))
-	for i := range candidates {
-		order[i] = &candidates[i]
-	}
-	slices.SortStableFunc(order, func(a, b *Candidate) int {
-		if a.Standing != b.Standing {
-			return a.Standing.demerit() - b.Standing.demerit()
-		}
-		return cmp.Or(cmp.Compare(b.Score, a.Score), cmp.Compare(a.Cost, b.Cost))
-	})
-	ranked := make([]Candidate, len(order))
-	for i, c := range order {
-		ranked[i] = *c
-	}
-	return ranked
 }
 
 // A forbiddenCandidate could have served as it is, but for a rule.

@@ -21,6 +21,11 @@ func (d *Decision) score(e *catalogue.Entry, p learn.Prediction, limit int) Cand
 	if e.Kind != catalogue.Model {
 		p.OutputTokens = 0
 	}
+	unfit := false
+	if req.Fit != nil {
+		chance, fits := req.Fit(e)
+		p.Quality, unfit = p.Quality*chance, !fits && req.Named == ""
+	}
 	if req.Size.MaxOutput > 0 {
 		p.OutputTokens = min(p.OutputTokens, float64(req.Size.MaxOutput))
 	}
@@ -48,6 +53,7 @@ func (d *Decision) score(e *catalogue.Entry, p learn.Prediction, limit int) Cand
 		Prediction: p,
 		Cost:       cost,
 		Standing: Standing{
+			Unfit:    unfit,
 			Ailing:   req.Ailing != nil && req.Ailing(e),
 			Pinned:   e.ID == req.Pinned,
 			Unproven: e.Capabilities == nil && len(req.Needs) > 0,
