@@ -54,7 +54,7 @@ func rootCommand() *cobra.Command {
 	root.AddCommand(
 		a.serveCommand(), a.demoCommand(), a.initCommand(), a.checkCommand(), a.catalogueCommand(),
 		a.routeCommand(), a.guardCommand(), a.ledgerCommand(), a.keysCommand(), a.learnedCommand(),
-		a.evalCommand(), a.trainCommand(), a.indexCommand(), a.searchCommand(),
+		a.evalCommand(), a.trainCommand(), a.indexCommand(), a.searchCommand(), a.mcpCommand(),
 	)
 	return root
 }

@@ -73,7 +73,8 @@ func (x *exchange) learn(answered bool) {
 	if x.served != nil && x.call.parent == nil {
 		x.rates.Charge(x.call.Key, x.served.usage.Input+x.served.usage.Output-x.query.Size.Input)
 	}
-	if answered && !x.call.Own {
+	// A judge at work beside a loop's next step would spend from the same cap.
+	if answered && !x.call.Own && (x.call.step == nil || x.served.answer.ToolCalls == nil) {
 		x.judgeSample()
 	}
 }

@@ -19,7 +19,7 @@ const (
 // record writes the request's row, given how it ended.
 func (x *exchange) record(ending error) error {
 	row := x.row(ending)
-	x.receipt.spent = x.spent
+	x.receipt.spent, x.receipt.row = x.spent, row
 	complete := x.promptInto
 	if row.Kind == catalogue.Search {
 		complete = x.traceInto
@@ -66,6 +66,9 @@ func (x *exchange) row(ending error) *ledger.Request {
 	}
 	if failure := (*wire.Error)(nil); errors.As(ending, &failure) {
 		row.Status, row.Error = failure.Status, failure.Code
+	}
+	if x.call.step != nil {
+		x.call.step.mark(row)
 	}
 	x.explain(row)
 	x.account(row)

@@ -27,9 +27,13 @@ type Call struct {
 	Stream Stream
 	// Own marks a call that osr makes for itself. It is answered by the entry that it names, or refused.
 	Own bool
+	// Only, if set, narrows the tools of a request that asks for them.
+	Only *Only
 
 	// parent is the request on whose behalf osr makes the call.
 	parent *exchange
+	// step is the loop of which the call is a step.
+	step *loop
 }
 
 // A Stream is a client that is sent events.
@@ -54,9 +58,12 @@ type Receipt struct {
 	Answer         wire.Answer
 	// Body is the answer, unless it was streamed.
 	Body []byte
+	// Steps counts the calls of a model, if osr ran tools between them.
+	Steps int
 
 	// spent is how much of the cost cap is gone, with what the request inherited.
 	spent catalogue.Money
+	row   *ledger.Request
 }
 
 // An exchange is one request on its way through the engine.
@@ -90,6 +97,10 @@ func (x *exchange) snapshot() *Setup {
 		x.spent = parent.spent
 		return parent.setup
 	}
+	if l := x.call.step; l != nil {
+		x.spent = l.spent
+		return l.setup
+	}
 	return x.current.Load()
 }
 
@@ -109,8 +120,17 @@ func (e *Engine) Chat(ctx context.Context, call Call) (*Receipt, error) {
 	if err := x.inherit(ctx); err != nil {
 		return &x.receipt, err
 	}
-	if err := x.admit(); err != nil {
+	loops, err := x.wantsTools()
+	if err != nil {
 		return &x.receipt, err
+	}
+	if call.step != nil {
+		call.step.bind(x)
+	} else if err := x.admit(); err != nil {
+		return &x.receipt, err
+	}
+	if loops {
+		return &x.receipt, x.runLoop(ctx) // Each of its steps comes this way again.
 	}
 
 	// From here on every ending, a refusal too, has its row in the ledger.

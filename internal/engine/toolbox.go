@@ -109,7 +109,7 @@ func (e *Engine) UseTool(ctx context.Context, call Call, client, name string) (T
 
 // use tells the story of a tool's call: run -> offload -> guard -> record.
 func (s *session) use(ctx context.Context, name string, arguments []byte) (ToolAnswer, error) {
-	all := tools()
+	all := slices.DeleteFunc(tools(), func(t tool) bool { return !s.call.Only.offers(t.Name) })
 	i := slices.IndexFunc(all, func(t tool) bool { return t.Name == name })
 	if i < 0 {
 		var names []string

@@ -58,6 +58,9 @@ func (t *toolCall) searchFor(ctx context.Context, request search.Request) (toolb
 // find runs a search in the name of the session's harness and model, for which the router learns.
 func (t *toolCall) find(ctx context.Context, call Call, request search.Request) (*search.Answer, error) {
 	request.Client, request.Model = t.session.client, t.session.model
+	if only := t.session.call.Only; only != nil {
+		request.Corpus, request.Method, request.Delivery, request.Among = only.Corpus, only.Method, only.Delivery, only.Among
+	}
 	answer, receipt, err := t.Search(ctx, call, request)
 	t.charge(receipt)
 	return answer, err
@@ -87,6 +90,9 @@ func (t *toolCall) lookup(args toolbox.PageArgs) Lookup {
 }
 
 func (t *toolCall) readPage(ctx context.Context, args toolbox.PageArgs) (toolbox.Result, error) {
+	if only := t.session.call.Only; only != nil {
+		args.Corpus = only.Corpus
+	}
 	if !offload.IsPath(args.Path) {
 		page, err := t.ReadDocument(ctx, t.onward(), t.lookup(args))
 		return t.from(args.Corpus, toolbox.OfPage(page)), err

@@ -61,6 +61,7 @@ func New(e *engine.Engine, keys keyring, log *slog.Logger) *Server {
 	routes.POST("/v1/feedback", s.api(s.feedback))
 	routes.GET("/v1/requests/:id", s.api(s.request))
 	s.addSearch(routes)
+	s.addMCP(routes)
 	s.addDashboard(routes)
 	routes.NoRoute(s.handle(func(c *gin.Context) error {
 		return wire.Errorf(http.StatusNotFound, "unknown_url",

@@ -23,6 +23,8 @@ type Options struct {
 	Tag string
 	// Rules are the request's own. Where body and headers both set one, both apply.
 	Rules []router.Rule
+	// Toolbox, unless nil, says whether osr offers its own tools to the model.
+	Toolbox *bool
 }
 
 const longestTag = 100
@@ -36,6 +38,7 @@ var options = [...]option{
 	{"max_cost_usd", "X-OSR-Max-Cost"},
 	{"on_prem", "X-OSR-On-Prem"},
 	{"tag", "X-OSR-Tag"},
+	{"toolbox", "X-OSR-Toolbox"},
 }
 
 // OptionKeys lists the keys of the "osr" object.
@@ -104,7 +107,7 @@ func headerValue(key, text string) gjson.Result {
 		return gjson.Parse("[" + strings.Join(items, ",") + "]")
 	case "tag":
 		return gjson.ParseBytes(AppendString(nil, text))
-	case "on_prem":
+	case "on_prem", "toolbox":
 		if on, err := strconv.ParseBool(text); err == nil {
 			return gjson.Parse(strconv.FormatBool(on))
 		}
@@ -142,6 +145,11 @@ func (o *Options) set(key, param string, value gjson.Result) error {
 		o.Tag = value.Str
 		if value.Type != gjson.String || len(o.Tag) > longestTag || strings.ContainsFunc(o.Tag, unicode.IsControl) {
 			return Invalid(param, "must be printable text of at most %d bytes", longestTag)
+		}
+		return nil
+	case "toolbox":
+		if o.Toolbox = new(value.Bool()); !value.IsBool() {
+			return Invalid(param, "must be true or false")
 		}
 		return nil
 	case "region":

@@ -1,0 +1,42 @@
+package main
+
+import (
+	"github.com/spf13/cobra"
+
+	"osr/internal/engine"
+	"osr/internal/mcpserver"
+)
+
+func (a *app) mcpCommand() *cobra.Command {
+	var call engine.Call
+	var headers []string
+	cmd := &cobra.Command{
+		Use:   "mcp",
+		Short: "Serve osr's tools to an MCP client on standard input and output",
+		Long:  "Serve osr's tools to the MCP client that starts this command. It needs no running gateway, which serves the same tools at /mcp.",
+		Args:  cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			ctx := cmd.Context()
+			config, err := a.config(ctx)
+			if err != nil {
+				return err
+			}
+			if call.Terms, err = termsOf(ctx, config, call.Key); err != nil {
+				return err
+			}
+			if call.Header, err = parseHeaders(headers); err != nil {
+				return err
+			}
+			return withEngine(cmd, config, config.LedgerFile(), func(e *engine.Engine) error {
+				e.FollowCorpora()
+				if err := mcpserver.New(e).Run(ctx, call, cmd.InOrStdin(), cmd.OutOrStdout()); ctx.Err() == nil {
+					return err
+				}
+				return nil // Clients end their servers with a signal.
+			})
+		},
+	}
+	cmd.Flags().StringVar(&call.Key, "key", "", "the `name` of the key whose rules and budgets apply")
+	cmd.Flags().StringArrayVarP(&headers, "header", "H", nil, "a `header` that every call comes with, such as \"X-OSR-Region: eu\"")
+	return cmd
+}
