@@ -1,0 +1,129 @@
+package main
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"math/rand/v2"
+	"net/http"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+)
+
+// A load is one kind of request, sent on so many connections.
+type load struct {
+	name        string
+	connections int
+	// pause, if set, spaces a connection's requests. Otherwise each follows the last at once.
+	pause time.Duration
+	body  func() []byte
+	// last is what a whole answer ends with.
+	last string
+}
+
+func loads(connections int) []load {
+	request := func(fields, history string) func() []byte {
+		return func() []byte {
+			return fmt.Appendf(nil, `{"model":"gpt-4o",%s"messages":[%s{"role":"user","content":"%s"}]}`, fields, history, prose(1000))
+		}
+	}
+	var history strings.Builder
+	for i := range 50 {
+		fmt.Fprintf(&history, `{"role":"%s","content":"%s"},`, []string{"user", "assistant"}[i%2], prose(1950))
+	}
+	return []load{
+		{"1 KB, new text each time", connections, 0, request("", ""), "}"},
+		{"100 KB conversation, last message new", connections, 0, request("", history.String()), "}"},
+		{"100 chunks, 2 ms apart", connections, 0, request(`"stream":true,`, ""), "[DONE]"},
+		{"1 KB at 1,000 requests a second", connections, time.Duration(connections) * time.Millisecond, request("", ""), "}"},
+	}
+}
+
+// prose returns so many bytes of sentences that no cache has seen, as they stand in a JSON string.
+func prose(size int) string {
+	const words = "the of and to in is that for it with as was on be by this from or have not are at which but they you were all " +
+		"report explain why should between during quarter customer service request number change value function result question " +
+		"because several different important following example shipping invoice release schedule database migration 12 2024"
+	vocabulary := strings.Fields(words)
+	text := make([]byte, 0, size+32)
+	for len(text) < size {
+		text = append(text, "Please"...)
+		for range 6 + rand.N(12) {
+			text = append(append(text, ' '), vocabulary[rand.N(len(vocabulary))]...)
+		}
+		text = append(text, []string{". ", ". ", "? ", `.\n`}[rand.N(4)]...)
+	}
+	return string(text)
+}
+
+// A result adds up the rounds of one load on one target.
+type result struct {
+	latencies    []time.Duration
+	elapsed, cpu time.Duration
+	memory       int64
+}
+
+// cpuEach is the CPU time of one request, in seconds.
+func (r *result) cpuEach() float64 { return r.cpu.Seconds() / float64(len(r.latencies)) }
+
+func (r *result) percentile(share float64) time.Duration {
+	slices.Sort(r.latencies)
+	return r.latencies[int(share*float64(len(r.latencies)-1))]
+}
+
+// put runs one round and adds it to the result. A single failed request ends the run, since it would be cheap.
+func (l *load) put(ctx context.Context, t *target, length time.Duration, r *result) error {
+	client := &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: l.connections}, Timeout: time.Minute}
+	defer client.CloseIdleConnections()
+	cpuBefore, _ := usageOf(t.pid)
+	began := time.Now()
+	latencies, failures := make([][]time.Duration, l.connections), make([]error, l.connections)
+	var connections sync.WaitGroup
+	for i := range l.connections {
+		connections.Go(func() {
+			due := began.Add(l.pause * time.Duration(i) / time.Duration(l.connections))
+			for ; failures[i] == nil && time.Since(began) < length; due = due.Add(l.pause) {
+				body := l.body()
+				time.Sleep(time.Until(due))
+				sent := time.Now()
+				failures[i] = l.send(ctx, client, t, body)
+				latencies[i] = append(latencies[i], time.Since(sent))
+			}
+		})
+	}
+	connections.Wait()
+	r.elapsed += time.Since(began)
+	time.Sleep(settleTime)
+	cpu, memory := usageOf(t.pid)
+	r.latencies, r.cpu, r.memory = append(r.latencies, slices.Concat(latencies...)...), r.cpu+cpu-cpuBefore, max(r.memory, memory)
+	return errors.Join(slices.CompactFunc(failures, func(a, b error) bool { return (a == nil) == (b == nil) })...)
+}
+
+// settleTime lets a gateway finish the work that it does after answering, which counts too.
+const settleTime = 400 * time.Millisecond
+
+func (l *load) send(ctx context.Context, client *http.Client, t *target, body []byte) error {
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, t.url+"/chat/completions", bytes.NewReader(body))
+	if err != nil {
+		return err
+	}
+	request.Header.Set("Content-Type", "application/json")
+	for _, header := range t.headers {
+		name, value, _ := strings.Cut(header, ":")
+		request.Header.Set(name, value)
+	}
+	response, err := client.Do(request)
+	if err != nil {
+		return err
+	}
+	defer response.Body.Close()
+	answer, err := io.ReadAll(response.Body)
+	if err == nil && (response.StatusCode != http.StatusOK || !bytes.HasSuffix(bytes.TrimSpace(answer), []byte(l.last))) {
+		err = fmt.Errorf("status %d: %.300s", response.StatusCode, answer)
+	}
+	return err
+}
