@@ -54,7 +54,7 @@ func (l *Ledger) CreateKey(ctx context.Context, name string, terms Terms) (strin
 		return "", err
 	}
 	secret := KeyPrefix + rand.Text()
-	changed, err := l.change(ctx, "INSERT INTO keys (hash, name, created, terms) VALUES (?, ?, ?, ?) ON CONFLICT DO NOTHING",
+	changed, err := l.changeKeys(ctx, "INSERT INTO keys (hash, name, created, terms) VALUES (?, ?, ?, ?) ON CONFLICT DO NOTHING",
 		hashSecret(secret), name, time.Now().UnixMicro(), string(text))
 	if err == nil && !changed {
 		return "", fmt.Errorf("a key named %q exists; revoke it first, or choose another name", name)
@@ -77,11 +77,20 @@ func (l *Ledger) RevokeKey(ctx context.Context, name string) error {
 }
 
 func (l *Ledger) changeKey(ctx context.Context, name, column string, value any) error {
-	changed, err := l.change(ctx, "UPDATE keys SET "+column+" = ? WHERE name = ? AND revoked IS NULL", value, name)
+	changed, err := l.changeKeys(ctx, "UPDATE keys SET "+column+" = ? WHERE name = ? AND revoked IS NULL", value, name)
 	if err == nil && !changed {
 		return fmt.Errorf("key %q: %w", name, ErrNotFound)
 	}
 	return err
+}
+
+// changeKeys runs a statement, and returns once every process has had to read the keys again.
+func (l *Ledger) changeKeys(ctx context.Context, statement string, args ...any) (bool, error) {
+	changed, err := l.change(ctx, statement, args...)
+	if changed {
+		time.Sleep(keyLease)
+	}
+	return changed, err
 }
 
 // Keys lists all keys, revoked ones too, oldest first.
@@ -100,26 +109,4 @@ func (l *Ledger) keys(ctx context.Context, clauses string, args ...any) ([]Key, 
 		return err
 	}, "SELECT name, created, revoked, terms FROM keys "+clauses, args...)
 	return keys, err
-}
-
-// Authenticate returns the key with that secret, or the zero Key as long as no
-// key was ever made. Revoking the last key does not open the gateway again.
-func (l *Ledger) Authenticate(ctx context.Context, secret string) (Key, error) {
-	if strings.HasPrefix(secret, KeyPrefix) {
-		keys, err := l.keys(ctx, "WHERE hash = ? AND revoked IS NULL", hashSecret(secret))
-		if err != nil {
-			return Key{}, err
-		}
-		if len(keys) > 0 {
-			return keys[0], nil
-		}
-	}
-	var inUse bool
-	if err := l.db.QueryRowContext(ctx, "SELECT EXISTS (SELECT 1 FROM keys)").Scan(&inUse); err != nil {
-		return Key{}, fmt.Errorf("read the ledger: %w", err)
-	}
-	if inUse {
-		return Key{}, ErrBadKey
-	}
-	return Key{}, nil
 }

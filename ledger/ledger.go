@@ -41,6 +41,7 @@ type Ledger struct {
 	reports chan struct{}
 	// rolling is held during a roll-up.
 	rolling sync.Mutex
+	keyring keyring
 }
 
 // Open opens the SQLite ledger at path, creating it or bringing it up to date as needed.

@@ -81,10 +81,11 @@ func limitWrite(c *gin.Context) {
 
 // A stream sends events to a client.
 type stream struct {
-	c      *gin.Context
-	buffer []byte
-	begun  bool
-	sent   int // Events, without comments.
+	c       *gin.Context
+	buffer  []byte
+	begun   bool
+	limited time.Time // When the deadline was last moved.
+	sent    int       // Events, without comments.
 }
 
 func (s *stream) Begin(receipt *engine.Receipt) {
@@ -105,7 +106,11 @@ func (s *stream) Send(events ...sse.Event) error {
 			s.sent++
 		}
 	}
-	limitWrite(s.c)
+	// Moving the deadline costs more than the write, so it may be a second short.
+	if now := time.Now(); now.Sub(s.limited) > time.Second {
+		s.limited = now
+		limitWrite(s.c)
+	}
 	if _, err := s.c.Writer.Write(s.buffer); err != nil {
 		return err
 	}

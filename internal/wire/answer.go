@@ -84,14 +84,12 @@ func ParseAnswer(data []byte) (gjson.Result, error) {
 	if !root.IsObject() {
 		return root, ErrMalformed
 	}
-	var err error
-	root.ForEach(func(key, value gjson.Result) bool {
-		if key.Str == "error" && value.Type > gjson.False || value.Str == "error" && (key.Str == "object" || key.Str == "type") {
-			err = &ReportedError{data}
-		}
-		return err == nil
-	})
-	return root, err
+	var marks [3]gjson.Result
+	Pick(root, []string{"error", "object", "type"}, marks[:])
+	if marks[0].Type > gjson.False || marks[1].Str == "error" || marks[2].Str == "error" {
+		return root, &ReportedError{data}
+	}
+	return root, nil
 }
 
 // Count returns the first number of tokens that usage has at one of the paths, or 0.

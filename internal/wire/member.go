@@ -32,26 +32,44 @@ func Parse(text string) gjson.Result {
 
 // Members lists an object's members, and is empty for any other value.
 func Members(object gjson.Result) []Member {
-	var all []Member
-	if object.IsObject() {
-		object.ForEach(func(key, value gjson.Result) bool {
-			all = append(all, Member{key.Str, value, key.Index})
-			return true
-		})
+	if !object.IsObject() {
+		return nil
+	}
+	all := make([]Member, 0, 4)
+	for s := scan(object); ; {
+		key, _ := s.next()
+		value, ok := s.next()
+		if !ok {
+			return all
+		}
+		all = append(all, Member{key.Str, value, key.Index})
+	}
+}
+
+// Items lists an array's items, and is empty for any other value.
+func Items(array gjson.Result) (all []gjson.Result) {
+	for s := scan(array); array.IsArray(); {
+		item, ok := s.next()
+		if !ok {
+			break
+		}
+		all = append(all, item)
 	}
 	return all
 }
 
-// Items lists an array's items, and is empty for any other value.
-func Items(array gjson.Result) []gjson.Result {
-	var all []gjson.Result
-	if array.IsArray() {
-		array.ForEach(func(_, value gjson.Result) bool {
-			all = append(all, value)
-			return true
-		})
+// Pick returns, in one pass, the values of an object's members with the given names. It makes no garbage, so it suits a stream's events.
+func Pick(object gjson.Result, names []string, values []gjson.Result) {
+	for s := scan(object); object.IsObject(); {
+		key, _ := s.next()
+		value, ok := s.next()
+		if !ok {
+			return
+		}
+		if i := slices.Index(names, key.Str); i >= 0 {
+			values[i] = value
+		}
 	}
-	return all
 }
 
 // ValueOf returns the value of the member with that name, or null.

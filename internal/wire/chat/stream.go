@@ -2,6 +2,7 @@ package chat
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"strconv"
 	"strings"
@@ -84,18 +85,21 @@ func (s *stream) Next(event sse.Event, out []sse.Event) ([]sse.Event, error) {
 	if err != nil {
 		return out, err
 	}
-	if s.answer.ID == "" {
-		s.answer.ID = root.Get("id").Str
+	var fields [3]gjson.Result
+	wire.Pick(root, []string{"id", "choices", "usage"}, fields[:])
+	s.answer.ID = cmp.Or(s.answer.ID, fields[0].Str)
+	chunk, choices := root.Raw, wire.Items(fields[1])
+	if len(choices) == 1 && fields[2].Type == gjson.Null && s.followText(choices[0]) {
+		return append(out, event), nil
 	}
-	chunk, choices := root.Raw, wire.Items(root.Get("choices"))
-	if usage := root.Get("usage"); usage.IsObject() {
+	if usage := fields[2]; usage.IsObject() {
 		s.answer.ReadUsage(usage, "prompt", "completion")
 		s.usageChunk = wire.SetRaw(chunk, "choices", "[]")
 		if len(choices) == 0 {
 			return out, nil
 		}
 		chunk = wire.Remove(chunk, "usage")
-	} else if !root.Get("choices").Exists() && event.Name != "" {
+	} else if !fields[1].Exists() && event.Name != "" {
 		return out, nil // A ping of the provider's own, which SDKs would take for a chunk.
 	}
 	for i, choice := range choices {
@@ -109,6 +113,22 @@ func (s *stream) Next(event sse.Event, out []sse.Event) ([]sse.Event, error) {
 		event.Data = []byte(chunk)
 	}
 	return append(out, event), nil
+}
+
+// followText notes a choice that only adds to the text of an answer under way, as
+// nearly all do, and reports whether it was one. It is a quick way past follow.
+func (s *stream) followText(value gjson.Result) bool {
+	var fields [4]gjson.Result
+	wire.Pick(value, []string{"index", "delta", "finish_reason", "error"}, fields[:])
+	choice, delta := s.choices[0], wire.Members(fields[1])
+	if s.mask != nil || choice == nil || !s.begun || fields[0].Num != 0 || fields[2].Type != gjson.Null || fields[3].Exists() ||
+		len(delta) != 1 || delta[0].Name != "content" || delta[0].Value.Type != gjson.String {
+		return false
+	}
+	if s.answer.OutputBytes += len(delta[0].Value.Str); choice.text.Len() < maxKept {
+		choice.text.WriteString(delta[0].Value.Str)
+	}
+	return true
 }
 
 // follow notes one choice of a chunk, which stands at path, and returns the chunk as the client should get it.
