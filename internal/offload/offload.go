@@ -55,13 +55,13 @@ func layOut(text string) string {
 	if !strings.Contains(strings.TrimSpace(text), "\n") && isShallowJSON(text) {
 		text = string(pretty.PrettyOptions([]byte(text), &pretty.Options{Width: 120, Indent: " "}))
 	}
-	if decoded, ok := document.Decode([]byte(strings.ReplaceAll(text, "\x00", "\uFFFD"))); ok {
-		text = string(decoded)
-	} else {
-		text = "\n" + text // It starts as a binary format does, and would be skipped for that.
+	// Grep skips what seems to be binary.
+	if text = strings.ReplaceAll(text, "\x00", "\uFFFD"); !document.IsText([]byte(text)) {
+		text = " " + text
 	}
+	decoded, _ := document.Decode([]byte(text))
 	var out strings.Builder
-	for line := range strings.Lines(text) {
+	for line := range strings.Lines(string(decoded)) {
 		for len(line) > longestLine {
 			head := headOf(line, longestLine)
 			out.WriteString(head + "\n")

@@ -73,7 +73,7 @@ func (d Definition) Decode(arguments []byte, into any) error {
 	}
 	err := json.Unmarshal(arguments, into)
 	if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-		name, _, _ := strings.Cut(mismatch.Field, ".")
+		name, _, _ := strings.Cut(strings.ToLower(mismatch.Field), ".")
 		return wire.Invalid(name, "must be of type %s", types[name])
 	}
 	return err

@@ -1,0 +1,77 @@
+package verify_test
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"osr/internal/verify"
+)
+
+func TestAnswer(t *testing.T) {
+	sources := map[string]string{
+		"q3 report.md": "Revenue **rose** to $1,250,000 in\n2025, up 12.50%. It’s our best year.", "README": "Founded in 1999.",
+		"https://a.example/x": "id,total\n7,120",
+	}
+	retrieved := func(path string) (verify.Source, bool) {
+		text, ok := sources[path]
+		return verify.Source{Path: path, Text: text}, ok
+	}
+	for answer, want := range map[string]string{
+		`It "rose to $1,250,000 in 2025" [q3 report.md:1-2].`:        "Passed",
+		`“Revenue rose … it's our best year.” [q3 report.md]`:        "Passed",
+		"1. Up 12.5% to 1250000 [q3 report.md][1]\n2. 1999 [README]": "Passed",
+		"Since 1999, and up 12.5% [README; q3 report.md, lines 1-2]": "Passed",
+		"The total is 120, says [the export](https://a.example/x).":  "Passed",
+		"Up 12.5%.\n\nSources: [q3 report.md]":                       "Passed",
+		"Up 12% [q3 report.md].":                                     "the figure 12 ",
+		"It is 250,000 [q3 report.md].":                              "the figure 250,000 ",
+		"Founded in 1999 [q3 report.md].\nSee [README].":             "the figure 1999 ",
+		`It was "our worst year" [q3 report.md].`:                    "the quotation “our worst year”",
+		`"Our best year ... revenue rose" [q3 report.md].`:           "the quotation",
+		"It rose [q4.md].": `"q4.md" is cited, but was not retrieved`,
+		"Revenue rose, [sic] said [EMAIL_1], without naming a source.": "Not verified",
+	} {
+		report := verify.Answer(answer, nil, retrieved)
+		if got := report.Verdict() + strings.Join(report.Faults(), "; "); !strings.Contains(got, want) {
+			t.Errorf("%q: %s, want %s", answer, got, want)
+		}
+	}
+	if report := verify.Answer("Founded in 1998.", []string{"README:1"}, retrieved); len(report.Figures.Faults) != 1 {
+		t.Errorf("with the citation given apart: %+v", report)
+	}
+}
+
+func TestRulings(t *testing.T) {
+	if got := verify.Claims("# Title\nIt rose 1.5 times. Then it fell!\n\n[a.md]"); !slices.Equal(got, []string{"It rose 1.5 times.", "Then it fell!"}) {
+		t.Errorf("claims = %q", got)
+	}
+	if got, err := verify.ReadRulings("**1**: Supported\nClaim 3 - not supported\n2. UNSUPPORTED", 3); err != nil || !slices.Equal(got, []bool{true, false, false}) {
+		t.Errorf("rulings = %v, %v", got, err)
+	}
+	if _, err := verify.ReadRulings("1: SUPPORTED", 2); err == nil {
+		t.Error("a claim without a ruling passed")
+	}
+}
+
+func TestMemoryIsBoundedAndForgets(t *testing.T) {
+	var m verify.Memory
+	now, caller := time.Now(), verify.Caller{Key: "a"}
+	m.Add(now, caller, verify.Source{Path: "p", Text: "one", OnPrem: true})
+	m.Add(now, caller, verify.Source{Path: "p", Text: "two"})
+	if got, _ := m.Get(now, caller, "p"); got.Text != "one\n\ntwo" || !got.OnPrem {
+		t.Errorf("source = %+v", got)
+	}
+	if _, ok := m.Get(now.Add(2*time.Hour), caller, "p"); ok {
+		t.Error("it outlived its hour")
+	}
+	page := strings.Repeat("x", 1<<18)
+	for i := range 130 {
+		m.Add(now, caller, verify.Source{Path: fmt.Sprint(i), Text: page})
+	}
+	if _, ok := m.Get(now, caller, "p"); ok {
+		t.Error("the oldest source outlived 32 MiB of others")
+	}
+}
