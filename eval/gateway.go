@@ -28,11 +28,13 @@ type Query struct {
 // A Routing is where a request would go.
 type Routing struct {
 	Decision *router.Decision
-	// Refusal says why the ranking is empty, if it is.
+	// Refusal says why no entry was chosen, if none was.
 	Refusal string
 	// Features is nil for a request that the guard blocks.
 	Features    *learn.Features
 	InputTokens int
+	// ComparedBy is "words" or an embedding model, if the request seeks a tool, skill or agent.
+	ComparedBy string
 	// Flagged says that the guard found something, so that no report may quote the prompt.
 	Flagged bool
 }

@@ -193,6 +193,8 @@ func (d *Dataset) notes(trials []*trial, r *report.Report, train *Dataset) []str
 	note(seen, "the prompt is also in the training file, so the figures flatter the router.")
 	note(uncounted, "the chosen entry's outcome has no tokens, so its cost counts as nothing.")
 	note(guessed, "the chosen entry's price is a guess; give it a price in the catalogue.")
+	sought, by := comparedBy(trials)
+	note(sought, "the prompt was compared with the entries by %s.", strings.Join(by, " or "))
 	return notes
 }
 

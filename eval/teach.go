@@ -11,7 +11,7 @@ import (
 )
 
 const (
-	// mostRivals bounds the entries that one expect row marks as bad, so that a catalogue of a thousand tools stays cheap to teach.
+	// mostRivals bounds the entries that one expect row marks as bad, so that a large catalogue stays cheap to teach.
 	mostRivals = 10
 	// usualOutput is the length of answer, in tokens, at which list prices are compared.
 	usualOutput = 500
@@ -24,19 +24,19 @@ func (d *Dataset) Lessons(ctx context.Context, gateway Gateway) (lessons []learn
 		return nil, 0, d.onlySearches()
 	}
 	blank := learn.NewState()
-	for _, r := range d.rows {
-		if err := ctx.Err(); err != nil {
-			return nil, 0, err
-		}
+	trials, err := d.each(ctx, d.rows, func(r *row) (*trial, error) {
 		if r.forGuard() {
-			continue
+			return &trial{}, nil
 		}
 		routing, err := gateway.Route(r.query(), blank)
-		if err != nil {
-			return nil, 0, d.at(r, err)
-		}
-		if taught := d.teach(r, routing); len(taught) > 0 {
-			lessons, rows = append(lessons, taught...), rows+1
+		return &trial{lessons: d.teach(r, routing)}, err
+	})
+	if err != nil {
+		return nil, 0, err
+	}
+	for _, t := range trials {
+		if len(t.lessons) > 0 {
+			lessons, rows = append(lessons, t.lessons...), rows+1
 		}
 	}
 	if rows == 0 {
@@ -48,6 +48,9 @@ func (d *Dataset) Lessons(ctx context.Context, gateway Gateway) (lessons []learn
 func (d *Dataset) teach(r *row, routing Routing) []learn.Outcome {
 	if routing.Features == nil {
 		return nil
+	}
+	if routing.ComparedBy != "" && r.expect != nil {
+		return d.teachRelevance(r, routing.Features)
 	}
 	var lessons []learn.Outcome
 	rivals := d.rivals(r, routing)

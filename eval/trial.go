@@ -21,6 +21,9 @@ const passMark = 0.5
 type trial struct {
 	row *row
 	report.Row
+	comparedBy string
+	// lessons is what the row teaches, when it is tried for that.
+	lessons []learn.Outcome
 
 	// For a row with outcomes: permitted has what each entry of the ranking did, and missing those that have no outcome.
 	permitted map[string]curve.Point
@@ -44,7 +47,7 @@ func (d *Dataset) try(gateway Gateway, learned *learn.State, r *row, weights []f
 		return nil, err
 	}
 	t, decision := newTrial(r), routing.Decision
-	if !routing.Flagged {
+	if t.comparedBy = routing.ComparedBy; !routing.Flagged {
 		t.Prompt = r.excerpt()
 	}
 	if chosen := decision.Entry(); chosen != nil {

@@ -50,6 +50,11 @@ func (p *Prompt) Keywords() *Prompt {
 	return &Prompt{kind: p.kind, words: slices.Compact(slices.DeleteFunc(slices.Clone(p.words), word.common))}
 }
 
+// Keywords returns the keywords of a request that needs no matching, since it names its entry.
+func Keywords(kind catalogue.Kind, text string) *Prompt {
+	return newPrompt(kind, text[:min(len(text), mostBytes)], "", nil).Keywords()
+}
+
 // unpack undoes embed.Pack.
 func unpack(packed []byte) []float32 {
 	scale := math.Float32frombits(binary.LittleEndian.Uint32(packed))

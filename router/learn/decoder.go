@@ -39,6 +39,3 @@ func (d *decoder) fill(value any) {
 	d.data = d.data[n:]
 	d.require(err == nil)
 }
-
-// done reports whether all of the data was read without a fault.
-func (d *decoder) done() bool { return !d.failed && len(d.data) == 0 }

@@ -14,8 +14,8 @@ import (
 )
 
 // A stored state is stateMagic, a version, the state's record and layers, then
-// each entry's name, record and layers in the order of their names, and a
-// CRC-32. A layer is a count, then a gap and a weight for each weight in use.
+// each entry's name, record and layers in the order of their names, what
+// is known of relevance, and a CRC-32. A layer is a count, then a gap and a weight for each weight in use.
 const (
 	stateMagic   = "osr-learned\n"
 	stateVersion = 1
@@ -44,6 +44,7 @@ func (s *State) MarshalBinary() ([]byte, error) {
 		}
 		out = e.length.append(e.quality.append(out))
 	}
+	out = s.relevance.Append(out)
 	return binary.LittleEndian.AppendUint32(out, crc32.ChecksumIEEE(out)), nil
 }
 
@@ -85,8 +86,11 @@ func (s *State) UnmarshalBinary(data []byte) error {
 	}
 	d := decoder{data: body[1 : len(body)-crc32.Size]}
 	k := d.knowledge()
-	if !d.done() {
+	if d.failed {
 		return errDamagedState
+	}
+	if err := s.relevance.Restore(d.data); err != nil {
+		return err
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()

@@ -14,6 +14,7 @@ import (
 	"fmt"
 	"math"
 
+	"osr/internal/relevance"
 	"osr/router/learn/internal/builtin"
 	"osr/router/learn/internal/linear"
 )
@@ -28,6 +29,8 @@ type Features struct {
 
 	marks []uint16 // ids of sizes and counts, ascending
 	words []uint16 // ids of words and pairs of words, ascending
+
+	seeks *relevance.Prompt // nil unless the request seeks a tool, skill or agent
 }
 
 // A fixed is a number in 256ths, so that encoding loses nothing.
@@ -68,6 +71,9 @@ func (f *Features) MarshalBinary() ([]byte, error) {
 			previous = id
 		}
 	}
+	if f.seeks != nil {
+		out = f.seeks.Append(out)
+	}
 	return out, nil
 }
 
@@ -93,7 +99,13 @@ func (f *Features) UnmarshalBinary(data []byte) error {
 			(*ids)[i] = uint16(id)
 		}
 	}
-	if !d.done() || version == 0 || task >= builtin.Tasks {
+	if len(d.data) > 0 {
+		var err error
+		if read.seeks, err = relevance.ParsePrompt(d.data); err != nil {
+			return err
+		}
+	}
+	if d.failed || version == 0 || task >= builtin.Tasks {
 		return errDamagedFeatures
 	}
 	*f = read

@@ -13,6 +13,12 @@ type Prior struct {
 	Reasoning bool          // whether it thinks in billed tokens before it answers
 }
 
+// alike reports whether two priors differ in their entries alone.
+func (p Prior) alike(other Prior) bool {
+	p.Entry = other.Entry
+	return p == other
+}
+
 // A Prediction is what one entry is expected to do with one request.
 type Prediction struct {
 	Quality      float64 // the chance of a good answer, counting a failed call as a bad one
@@ -43,8 +49,10 @@ type Outcome struct {
 	Latency      time.Duration // 0 if unknown
 }
 
-func (o *Outcome) isCall() bool  { return o.Observed && o.Features != nil }
-func (o *Outcome) isGrade() bool { return o.Graded && o.Features != nil && !math.IsNaN(o.Score) }
+func (o *Outcome) isCall() bool { return o.Observed && o.Features != nil }
+func (o *Outcome) isGrade() bool {
+	return o.Graded && o.Features != nil && o.Features.seeks == nil && !math.IsNaN(o.Score)
+}
 func (o *Outcome) hasLength() bool {
 	return o.isCall() && !o.Failed && !o.Defective && o.OutputTokens > 0
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"sync"
 
+	"osr/internal/relevance"
 	"osr/router/learn/internal/linear"
 )
 
@@ -24,6 +25,8 @@ const (
 type State struct {
 	mu sync.RWMutex
 	knowledge
+	// relevance has a lock of its own, so that training it holds up no request for a model.
+	relevance relevance.Memory
 }
 
 type knowledge struct {
@@ -51,10 +54,20 @@ func (s *State) Predict(f *Features, priors []Prior, out []Prediction) {
 	s.mu.RLock()
 	defer s.mu.RUnlock()
 	ease, spread, length := s.sharedEase(f), s.sharedSpread(f), s.sharedLength(f)
+	var last *entry
 	for i, p := range priors {
 		e := s.find(p.Entry)
+		// Of a thousand tools, most have no outcomes and say the same of themselves.
+		if e == last && p.alike(priors[i-1]) {
+			out[i] = out[i-1]
+			continue
+		}
+		last = e
 		staleness := s.staleness(e)
-		chance, deviation := s.chance(e, p, f, ease, spread, staleness)
+		chance, deviation := 1.0, 0.0
+		if f.seeks == nil {
+			chance, deviation = s.chance(e, p, f, ease, spread, staleness)
+		}
 		answers := (1 - s.failureRate(e)) * (1 - s.defectRate(&e.Tasks[f.task]))
 		tokens := e.tokens(p, f, length)
 		out[i] = Prediction{
@@ -76,6 +89,7 @@ func (s *State) find(name string) *entry {
 // as the rows of a training file, are fitted together and do not fade each
 // other. Outcomes without Features are skipped.
 func (s *State) Learn(outcomes ...Outcome) {
+	s.learnRelevance(outcomes...)
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for len(outcomes) > 0 {
@@ -202,6 +216,7 @@ func (s *State) evict() {
 // Regrade replaces the grade old, learned earlier, with revised. It moves
 // predictions by what the difference is worth now, and adds no evidence.
 func (s *State) Regrade(old, revised Outcome) {
+	s.regradeRelevance(old, revised)
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if !revised.isGrade() {
@@ -228,6 +243,7 @@ func (s *State) Regrade(old, revised Outcome) {
 
 // Forget drops what was learned of an entry. What its grades taught about requests remains.
 func (s *State) Forget(entry string) {
+	s.relevance.Forget(entry)
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	delete(s.entries, entry)
