@@ -28,7 +28,8 @@ func (r *report) advise(c *Config, spec *fileSpec) {
 	}
 	for i, rule := range c.Rules {
 		meets := func(e catalogue.Entry) bool { return rule.Require.Unmet(&e) == "" }
-		if !rule.OrMask && !slices.ContainsFunc(c.Entries, meets) {
+		mayNameBrought := len(rule.Require.Entries) > 0 && c.bringsEntries()
+		if !rule.OrMask && !mayNameBrought && !slices.ContainsFunc(slices.Concat(c.Entries, c.templates()), meets) {
 			r.warn(spec.Rules[i].line, "add an entry that does, if they should be answered",
 				"no entry meets the rule %q, so the requests that it matches are refused", rule.Name)
 		}
@@ -54,7 +55,7 @@ func (c *Config) leak() (string, bool) {
 			rules = append(rules, rule)
 		}
 	}
-	for _, e := range c.Entries {
+	for _, e := range slices.Concat(c.Entries, c.templates()) {
 		forbids := func(rule router.Rule) bool { return rule.Require.Unmet(&e) != "" }
 		if e.Provider != "" && !e.OnPrem && !slices.ContainsFunc(rules, forbids) {
 			return e.ID, true

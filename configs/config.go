@@ -40,6 +40,12 @@ type Config struct {
 	// SearchAPIs holds the outside searches, by entry id.
 	SearchAPIs map[string]SearchAPI
 
+	// Peers are the MCP servers and the agents.
+	Peers        []Peer
+	SkillFolders []SkillFolder
+	// brought counts the last of Entries that With has added.
+	brought int
+
 	// Default applies to every request whose key has no policy in Keys.
 	Default Policy
 	Keys    map[string]Policy

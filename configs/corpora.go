@@ -53,6 +53,8 @@ type SearchAPI struct {
 	Headers   map[string]string
 	APIKeyEnv string
 	Timeout   time.Duration
+	// Server and Tool, if set, name the MCP tool that is called in place of a URL, with Body as its arguments.
+	Server, Tool string
 	// Results is the gjson path of the list of hits, and the rest are paths within a hit.
 	Results, Path, Title, Text, Date string
 }

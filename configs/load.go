@@ -137,6 +137,8 @@ func (r *report) resolve(c *Config, spec *fileSpec) {
 	r.providers(c, spec)
 	r.entries(c, spec)
 	r.searches(c, spec)
+	r.peers(c, spec)
+	r.searchTools(c, spec)
 	if c.File == "" && len(c.Providers) == 0 {
 		c.Entries = c.Known.Models() // Nothing can be called, but routing can be tried.
 	}

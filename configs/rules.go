@@ -117,8 +117,10 @@ func (r *report) requirement(c *Config, rule *ruleSpec) router.Requirement {
 	r.notEmpty(spec.place, "region", spec.Region)
 	r.notEmpty(spec.place, "provider", spec.Provider)
 	r.notEmpty(spec.place, "entry", spec.Entry)
-	r.known(spec.at("provider"), "provider", c.providerIDs(), spec.Provider...)
-	r.known(spec.at("entry"), "entry", c.EntryIDs(), spec.Entry...)
+	r.known(spec.at("provider"), "provider", append(c.providerIDs(), c.peerIDs(catalogue.Tool, catalogue.Agent)...), spec.Provider...)
+	if !c.bringsEntries() {
+		r.known(spec.at("entry"), "entry", c.EntryIDs(), spec.Entry...)
+	}
 	require := router.Requirement{
 		OnPrem: spec.OnPrem != nil, Regions: spec.Region, Providers: spec.Provider, Entries: spec.Entry,
 		MinSafety: or(spec.MinSafety, 0), MinQuality: or(spec.MinQuality, 0),

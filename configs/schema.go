@@ -21,6 +21,9 @@ type fileSpec struct {
 	Providers []providerSpec `yaml:"providers"`
 	Catalogue []entrySpec    `yaml:"catalogue"`
 	Corpora   []corpusSpec   `yaml:"corpora"`
+	Servers   []serverSpec   `yaml:"mcp_servers"`
+	Skills    []skillsSpec   `yaml:"skills"`
+	Agents    []agentSpec    `yaml:"agents"`
 	Routing   routingSpec    `yaml:"routing"`
 	Rules     []ruleSpec     `yaml:"rules"`
 	Guard     guardSpec      `yaml:"guard"`
@@ -81,7 +84,8 @@ type entrySpec struct {
 	Fallbacks      []string   `yaml:"fallbacks"`
 	InputSchema    yaml.Node  `yaml:"input_schema"`
 
-	HTTP *searchAPISpec `yaml:"http"`
+	HTTP *searchAPISpec  `yaml:"http"`
+	MCP  *searchToolSpec `yaml:"mcp"`
 }
 
 type priceSpec struct {

@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"osr/configs"
+	"osr/internal/roster"
 	"osr/ledger"
 )
 
@@ -43,14 +44,21 @@ func (a *app) checkCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			result.OK, result.Warnings = true, append(append(result.Warnings, config.Warnings...), warnings...)
+			listing, err := roster.Stored(config)
+			if err != nil {
+				return err
+			}
+			for _, id := range listing.Unheard {
+				warnings = append(warnings, configs.Problem{File: config.File, What: fmt.Sprintf("the tools of %q are not yet known", id), Fix: `run "osr index"`})
+			}
+			result.OK, result.Warnings = true, append(result.Warnings, slices.Concat(config.Warnings, listing.Warnings, warnings)...)
 			return a.show(cmd, result, func(p page) {
 				for _, warning := range result.Warnings {
 					cmd.PrintErrln("warning:", warning)
 				}
 				p.line("%s is valid: %s, %s, %s", cmp.Or(config.File, "the configuration from the environment"),
 					counted(len(config.Providers), "provider", "providers"),
-					counted(len(config.Entries), "entry", "entries"), counted(len(config.Rules), "rule", "rules"))
+					counted(len(listing.Config.Entries), "entry", "entries"), counted(len(config.Rules), "rule", "rules"))
 			})
 		},
 	}

@@ -37,7 +37,8 @@ has changed is embedded again, and an interrupted run keeps what it has done.`,
 			if err != nil {
 				return err
 			}
-			if len(ids) == 0 {
+			everything := len(ids) == 0
+			if everything {
 				ids = config.CorpusIDs()
 			}
 			var corpora []*configs.Corpus
@@ -51,7 +52,12 @@ has changed is embedded again, and an interrupted run keeps what it has done.`,
 			if !offline && slices.ContainsFunc(corpora, usesDefaultModel) {
 				fetchModel(cmd)
 			}
-			return withEngine(cmd, config, config.LedgerFile(), func(e *engine.Engine) error { return a.index(cmd, e, corpora) })
+			return withEngine(cmd, config, config.LedgerFile(), func(e *engine.Engine) (err error) {
+				if everything {
+					err = askPeers(cmd, e)
+				}
+				return errors.Join(err, a.index(cmd, e, corpora))
+			})
 		},
 	}
 	cmd.Flags().BoolVar(&offline, "offline", false, "do not contact the model hub, even if the model is missing")
@@ -92,7 +98,7 @@ func (a *app) index(cmd *cobra.Command, e *engine.Engine, corpora []*configs.Cor
 		}
 	}
 	return errors.Join(append(failures, a.show(cmd, map[string]any{"corpora": done}, func(p page) {
-		if len(corpora) == 0 {
+		if config := e.Config(); len(corpora)+len(config.Peers)+len(config.SkillFolders) == 0 {
 			p.line("There is no corpus to index. Add one to the configuration, such as corpora: [{id: docs, path: ./docs}]")
 		} else if len(done) > 0 {
 			p.line("CORPUS\tDOCUMENTS\tSECTIONS\tEMBEDDED\tBY")

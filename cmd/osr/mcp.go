@@ -29,6 +29,7 @@ func (a *app) mcpCommand() *cobra.Command {
 			}
 			return withEngine(cmd, config, config.LedgerFile(), func(e *engine.Engine) error {
 				e.FollowCorpora()
+				e.FollowPeers()
 				if err := mcpserver.New(e).Run(ctx, call, cmd.InOrStdin(), cmd.OutOrStdout()); ctx.Err() == nil {
 					return err
 				}

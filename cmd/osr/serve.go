@@ -97,6 +97,7 @@ func (a *app) serve(cmd *cobra.Command, source configs.Source, started func(cont
 
 		search.SpareMemory(config)
 		e.FollowCorpora()
+		e.FollowPeers()
 		ctx, stop := context.WithCancel(ctx)
 		var beside sync.WaitGroup
 		var startErr error

@@ -17,6 +17,8 @@ func (p *plan) lacks(e *catalogue.Entry) string {
 		if e != named && (e.Model != named.Model || !slices.Contains(named.Fallbacks, e.ID)) {
 			return fmt.Sprintf("its vectors would not compare with those of %q", named.ID)
 		}
+	case e.Kind == catalogue.Agent:
+		return p.lostOnAgent(e)
 	case e.Kind != catalogue.Model:
 	case p.holder.Entry != "" && (e.Provider != p.holder.Provider || named == nil && e.ID != p.holder.Entry):
 		return fmt.Sprintf("only %q holds the conversation of previous_response_id", p.holder.Entry)

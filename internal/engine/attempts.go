@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"osr/catalogue"
 	"osr/configs"
 	"osr/internal/provider"
 	"osr/router"
@@ -64,6 +65,8 @@ func (x *exchange) attemptAll(ctx context.Context) error {
 		case failure.Final() || x.served != nil:
 			// Fallback ends with the first content sent: two models' answers cannot be spliced.
 			return x.finalError(failure)
+		case entry.Kind == catalogue.Agent && failure.Billable:
+			return unrepeatable(entry, failure)
 		case failure.Cause == provider.Unsupported:
 			queue = slices.Insert(queue, 0, t) // This time without the setting.
 		case failure.Transient() && t.repeats < x.setup.Config.Retries && !target.health.Ailing(time.Now()) && target.health.TakeRepeat():

@@ -20,6 +20,7 @@ import (
 	"osr/internal/learning"
 	"osr/internal/provider"
 	"osr/internal/rate"
+	"osr/internal/roster"
 	"osr/internal/transcript"
 	"osr/internal/verify"
 	"osr/ledger"
@@ -39,6 +40,7 @@ type Engine struct {
 	log     *slog.Logger
 
 	connections   *provider.Pool
+	roster        *roster.Roster
 	conversations *conversation.Memory
 	memory        *transcript.Memory
 	learner       *learning.Learner
@@ -75,6 +77,7 @@ func New(ctx context.Context, config *configs.Config, book *ledger.Ledger, log *
 		searching:     searching{explorer: learn.NewExplorer(rand.Uint64())},
 		judging:       make(chan struct{}, mostJudging),
 	}
+	e.roster = roster.New(e.connections.Transport, e.adopt, log)
 	if err := e.Reload(config); err != nil {
 		return nil, err
 	}
@@ -86,18 +89,6 @@ func New(ctx context.Context, config *configs.Config, book *ledger.Ledger, log *
 	e.every(saveEvery, "dropping old responses", e.dropTranscripts)
 	e.every(saveEvery, "dropping stored results", e.dropResults)
 	return e, nil
-}
-
-// Reload puts a configuration in force, whole or not at all. Requests under way finish with the old one.
-func (e *Engine) Reload(config *configs.Config) error {
-	next, err := NewSetup(config)
-	if err == nil {
-		err = next.connect(e.connections, e.current.Load())
-	}
-	if err == nil {
-		e.current.Store(next)
-	}
-	return err
 }
 
 // Config returns the configuration in force.
@@ -115,6 +106,7 @@ func (e *Engine) Ready() error {
 func (e *Engine) Close() error {
 	e.stop()
 	e.work.Wait()
+	e.roster.Close()
 	e.connections.Close()
 	ctx := context.WithoutCancel(e.background)
 	return errors.Join(e.learner.Sync(ctx), e.learner.Save(ctx), e.searching.library.Close())

@@ -53,6 +53,8 @@ func (x *exchange) wantsTools() (bool, error) {
 		why = "is switched off on this gateway, by toolbox.chat; leave it out"
 	case x.request.API != wire.Chat:
 		why = "works only on /v1/chat/completions; call that, or give the client osr's MCP server at /mcp"
+	case x.query.Kind == catalogue.Agent:
+		why = "is for models, and an agent has tools of its own; leave it out"
 	case obstacle != "":
 		why = "cannot be used with " + obstacle + "; leave one of them out"
 	default:
@@ -248,8 +250,6 @@ func (l *loop) forwardEvents(events []sse.Event) error {
 type Only struct {
 	Corpus, Method string
 	Delivery       search.Delivery
-	// Among, if not nil, lists the documents that a search may find.
-	Among []string
 }
 
 func (o *Only) offers(tool string) bool { return o == nil || tool == "search" || tool == "read" }

@@ -13,6 +13,7 @@ import (
 	"osr/catalogue"
 	"osr/configs"
 	"osr/internal/conversation"
+	"osr/internal/relevance"
 	"osr/internal/suggest"
 	"osr/internal/wire"
 	"osr/internal/wire/bridge"
@@ -75,6 +76,9 @@ func (s *Setup) newPlan(request *bridge.Request, kind catalogue.Kind, call Call)
 		return nil, wire.Invalid("key.weights", "is not valid: %v", err)
 	}
 	weights, isRouted := weights.Preset(name)
+	if entry := s.entries[name]; kind == catalogue.Model && entry != nil && entry.Kind == catalogue.Agent {
+		kind, p.query.Kind = entry.Kind, entry.Kind
+	}
 	switch entry := s.entries[name]; {
 	case !isRouted && (entry == nil || entry.Kind != kind):
 		err := wire.Errorf(http.StatusNotFound, "model_not_found", "the model %.100q is not in the catalogue; %s", name, suggest.Fix(name, s.names(kind)))
@@ -111,7 +115,7 @@ func (p *plan) decide(learned *learn.State) error {
 	p.query.Lacks = p.lacks
 	p.query.Ailing = func(e *catalogue.Entry) bool {
 		t := p.setup.targets[e.ID]
-		return t != nil && t.health.Ailing(now)
+		return t != nil && t.health.Ailing(now) || p.setup.listing.Down(e.ID)
 	}
 	if p.decision = p.setup.router.Route(&p.query, learned); !p.thorough && p.lostOn(p.decision.Entry()) != nil {
 		p.thorough = true
@@ -119,6 +123,8 @@ func (p *plan) decide(learned *learn.State) error {
 	}
 
 	switch moved := p.query.Named != "" && p.decision.MovedBy != ""; {
+	case p.query.Named != "" && relevance.Applies(p.query.Kind):
+		return p.keepNamed()
 	case moved && p.route == ledger.Own:
 		p.decision.Ranked = nil
 	case moved:

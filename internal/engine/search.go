@@ -160,7 +160,7 @@ func (q *quest) try(ctx context.Context, candidate *router.Candidate, method cor
 
 	var result corpus.Result
 	if outside {
-		result.Hits, err = q.searchOutside(ctx, a, &search.API{SearchAPI: api, Transport: q.connections.Transport(a.entry), MaxBody: q.setup.Config.MaxBody}, query)
+		result.Hits, err = q.searchOutside(ctx, a, api, query)
 	} else {
 		result, err = q.searchCorpus(ctx, method, query)
 	}
@@ -230,27 +230,44 @@ func (q *quest) searchCorpus(ctx context.Context, method corpus.Method, query co
 	return result, &provider.Failure{Cause: provider.Unavailable, Detail: err.Error()}
 }
 
-func (q *quest) searchOutside(ctx context.Context, a *attempt, outside search.Outside, query corpus.Query) ([]corpus.Hit, error) {
-	health := q.searching.health(a.entry)
+func (q *quest) searchOutside(ctx context.Context, a *attempt, api configs.SearchAPI, query corpus.Query) (hits []corpus.Hit, err error) {
+	var outside search.Outside = &search.API{SearchAPI: api, Transport: q.connections.Transport(a.entry), MaxBody: q.setup.Config.MaxBody}
+	if api.Server != "" {
+		outside = &search.Tool{SearchAPI: api, Client: q.setup.listing.Server(api.Server)}
+	}
+	err = q.callOutside(ctx, a, func() error {
+		hits, err = outside.Search(ctx, query)
+		return err
+	})
+	return hits, err
+}
+
+// callOutside makes a call that is paid for as a whole, within its entry's limits and its key's budget.
+func (x *exchange) callOutside(ctx context.Context, a *attempt, call func() error) error {
+	health := x.searching.health(a.entry)
 	if wait := health.Throttled(a.began); wait > 0 {
-		return nil, &provider.Failure{Cause: passedOver, Detail: "it has asked for a pause", RetryAfter: wait}
+		return &provider.Failure{Cause: passedOver, Detail: "it has asked for a pause", RetryAfter: wait}
 	}
 	if health.SetLimit(a.entry.MaxConcurrency); health.Acquire(ctx, false) != nil {
-		return nil, hungUp()
+		return hungUp()
 	}
 	defer health.Release()
-	if err := q.reserve(ctx, a); err != nil {
-		return nil, err
+	if err := x.reserve(ctx, a); err != nil {
+		return err
 	}
 	health.Began(a.began, false)
-	hits, err := outside.Search(ctx, query)
+	err := call()
 	if failure := (*provider.Failure)(nil); !errors.As(err, &failure) {
 		health.Succeeded()
 	} else if failure.EntrysFault() {
 		health.Failed(time.Now(), failure.RetryAfter)
-		q.log.Warn("a search failed", "request", q.receipt.RequestID, "entry", a.entry.ID, "cause", failure.Cause, "detail", failure.Detail, "error", failure.Err)
+		cause := failure.Err
+		if failure.Billable && a.entry.Provider != "" {
+			cause = nil // A peer's words may quote the request.
+		}
+		x.log.Warn("a call failed", "request", x.receipt.RequestID, "entry", a.entry.ID, "cause", failure.Cause, "detail", failure.Detail, "error", cause)
 	}
-	return hits, err
+	return err
 }
 
 func (s *searching) health(e *catalogue.Entry) *health.Entry {

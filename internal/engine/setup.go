@@ -4,12 +4,14 @@ import (
 	"cmp"
 	"fmt"
 	"reflect"
+	"slices"
 
 	"osr/catalogue"
 	"osr/configs"
 	"osr/guard"
 	"osr/internal/health"
 	"osr/internal/provider"
+	"osr/internal/roster"
 	"osr/router"
 )
 
@@ -18,6 +20,7 @@ import (
 type Setup struct {
 	Config *configs.Config
 
+	listing *roster.Listing
 	router  *router.Router
 	entries map[string]*catalogue.Entry
 	// policies holds one for each key that has its own, and the default under "".
@@ -39,10 +42,11 @@ type target struct {
 	health   *health.Entry
 }
 
-// NewSetup prepares a configuration for routing.
-func NewSetup(config *configs.Config) (*Setup, error) {
+func newSetup(listing *roster.Listing) (*Setup, error) {
+	config := listing.Config
 	s := &Setup{
 		Config:   config,
+		listing:  listing,
 		router:   router.New(config.Entries, config.Rules),
 		entries:  map[string]*catalogue.Entry{},
 		policies: map[string]*policy{},
@@ -123,5 +127,6 @@ func (s *Setup) names(kind catalogue.Kind) []string {
 // Models lists the names that a client may give as its model.
 func (e *Engine) Models() []string {
 	s := e.current.Load()
-	return append(s.names(catalogue.Model), s.names(catalogue.Embedding)...)
+	agents := slices.DeleteFunc(s.names(catalogue.Agent), func(id string) bool { return s.targets[id] == nil })
+	return slices.Concat(s.names(catalogue.Model), s.names(catalogue.Embedding), agents)
 }

@@ -41,6 +41,8 @@ func tools() []tool {
 		newTool(toolbox.List(), hasCorpus, (*toolCall).list),
 		newTool(toolbox.Research(), canSearch, (*toolCall).research),
 		newTool(toolbox.Verify(), canSearch, (*toolCall).verify),
+		newTool(toolbox.Call(), hasPeers, (*toolCall).callEntry),
+		newTool(toolbox.Skill(), hasSkills, (*toolCall).useSkill),
 	}
 }
 

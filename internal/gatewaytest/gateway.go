@@ -60,6 +60,7 @@ func StartFile(t testing.TB, file string) *Gateway {
 	Must(t, err)
 	g.Engine, err = engine.New(t.Context(), config, g.Ledger, log)
 	Must(t, err)
+	g.Engine.FollowPeers()
 	front := httptest.NewServer(server.New(g.Engine, g.Ledger, log))
 	g.URL = front.URL
 	g.Stop = sync.OnceFunc(func() {

@@ -127,6 +127,9 @@ func (c *Call) Close() {
 // failure says what an error of the connection means. Once connected, the
 // provider may have begun the work and may charge for it.
 func (c *Call) failure(err error) *Failure {
+	if f, ok := errors.AsType[*Failure](err); ok && c.ctx.Err() == nil {
+		return f
+	}
 	timeouts, connected := c.endpoint.provider.Timeouts, c.connected.Load()
 	f := &Failure{Cause: Broken, Billable: connected, Detail: "the connection broke", Err: err}
 	switch timedOut := errors.Is(context.Cause(c.ctx), errDeadline); {

@@ -88,6 +88,9 @@ func (p *Pool) Endpoint(e *catalogue.Entry, provider configs.Provider, maxBody i
 	return endpoint, nil
 }
 
+// Via makes the endpoint send its calls through another transport, whose errors may be a *Failure.
+func (e *Endpoint) Via(transport http.RoundTripper) { e.transport = transport }
+
 // Same reports whether other calls the same model at the same address with the same key.
 func (e *Endpoint) Same(other *Endpoint) bool {
 	return e.urls[wire.Chat] == other.urls[wire.Chat] && e.key() == other.key() && e.entry.Model == other.entry.Model

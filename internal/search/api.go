@@ -65,16 +65,8 @@ func (a *API) request(ctx context.Context, q *corpus.Query) (*http.Request, erro
 	if a.APIKeyEnv != "" && key == "" {
 		return nil, &provider.Failure{Cause: provider.Account, Detail: "the variable that holds its key is not set"}
 	}
-	// One pass, so that a query which holds "{key}" stays as it is.
-	fill := func(template string, escape func(string) string) string {
-		return strings.NewReplacer("{query}", escape(q.Text), "{top}", strconv.Itoa(q.Top),
-			"{since}", string(q.Since), "{until}", string(q.Until), "{key}", escape(key)).Replace(template)
-	}
-	address := fill(a.URL, func(s string) string { return strings.ReplaceAll(url.QueryEscape(s), "+", "%20") })
-	body := fill(a.Body, func(s string) string {
-		quoted := wire.AppendString(nil, s)
-		return string(quoted[1 : len(quoted)-1])
-	})
+	address := fill(a.URL, q, key, func(s string) string { return strings.ReplaceAll(url.QueryEscape(s), "+", "%20") })
+	body := fill(a.Body, q, key, inJSON)
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address, strings.NewReader(body))
 	if err != nil {
 		return nil, &provider.Failure{Cause: provider.Account, Detail: "its url is not an address"}
@@ -88,6 +80,17 @@ func (a *API) request(ctx context.Context, q *corpus.Query) (*http.Request, erro
 		request.Header.Set(name, strings.ReplaceAll(value, "{key}", key))
 	}
 	return request, nil
+}
+
+// fill fills in a template in one pass, so that a query which holds "{key}" stays as it is.
+func fill(template string, q *corpus.Query, key string, escape func(string) string) string {
+	return strings.NewReplacer("{query}", escape(q.Text), "{top}", strconv.Itoa(q.Top),
+		"{since}", string(q.Since), "{until}", string(q.Until), "{key}", escape(key)).Replace(template)
+}
+
+func inJSON(s string) string {
+	quoted := wire.AppendString(nil, s)
+	return string(quoted[1 : len(quoted)-1])
 }
 
 func refusal(response *http.Response) *provider.Failure {

@@ -155,7 +155,7 @@ func TestACardLeadsToNoOtherHost(t *testing.T) {
 func TestAChatContinuesItsThreadOnce(t *testing.T) {
 	c, _ := start(t, "1.0", true, "")
 	chat := func(messages string) string {
-		response, err := c.RoundTrip(httptest.NewRequest(http.MethodPost, "/", strings.NewReader(`{"messages":[`+messages+`]}`)))
+		response, err := Chat{c, time.Minute}.RoundTrip(httptest.NewRequest(http.MethodPost, "/", strings.NewReader(`{"messages":[`+messages+`]}`)))
 		if err != nil {
 			t.Fatal(err)
 		}

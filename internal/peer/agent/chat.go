@@ -28,9 +28,15 @@ func newThreads() *threads {
 	return t
 }
 
-// RoundTrip answers a chat completion. With the client as its transport, an
-// agent is called, streamed, masked and translated like any provider's model.
-func (c *Client) RoundTrip(request *http.Request) (*http.Response, error) {
+// A Chat lets an agent answer chat completions, each within Timeout. With it as the
+// transport, the agent is called, streamed, masked and translated like any provider's model.
+type Chat struct {
+	*Client
+	Timeout time.Duration
+}
+
+// RoundTrip answers a chat completion.
+func (c Chat) RoundTrip(request *http.Request) (*http.Response, error) {
 	defer request.Body.Close()
 	body, err := io.ReadAll(request.Body)
 	if err != nil {
@@ -73,7 +79,9 @@ func (c *Client) RoundTrip(request *http.Request) (*http.Response, error) {
 }
 
 // converse sends the agent what is new in a conversation, or all of it if the agent has not heard the rest.
-func (c *Client) converse(ctx context.Context, messages []gjson.Result, emit func(string)) (string, error) {
+func (c Chat) converse(ctx context.Context, messages []gjson.Result, emit func(string)) (string, error) {
+	ctx, cancel := context.WithTimeout(ctx, c.Timeout)
+	defer cancel()
 	heard := 0
 	for i, message := range messages {
 		if message.Get("role").Str == "assistant" {

@@ -3,6 +3,7 @@ package agent
 import (
 	"context"
 	"errors"
+	"net/http"
 	"time"
 
 	"github.com/a2aproject/a2a-go/v2/a2a"
@@ -10,6 +11,7 @@ import (
 
 	"osr/internal/peer"
 	"osr/internal/provider"
+	"osr/internal/wire"
 )
 
 const (
@@ -111,6 +113,7 @@ func failure(ctx context.Context, trace *peer.Trace, err error) *provider.Failur
 	for _, mistake := range []error{a2a.ErrTaskNotFound, a2a.ErrTaskNotCancelable, a2a.ErrInvalidParams, a2a.ErrUnsupportedOperation} {
 		if errors.Is(err, mistake) {
 			f.Cause, f.Detail = provider.Rejected, "the agent answered: "+mistake.Error()
+			f.Reply = wire.Errorf(http.StatusBadRequest, "provider_error", "%s", f.Detail)
 		}
 	}
 	return f

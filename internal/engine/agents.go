@@ -1,0 +1,48 @@
+package engine
+
+import (
+	"fmt"
+	"net/http"
+	"slices"
+
+	"osr/catalogue"
+	"osr/internal/wire"
+	"osr/router"
+)
+
+// lostOnAgent says why an agent cannot answer the request, which it would hear only as text, or returns "".
+func (p *plan) lostOnAgent(e *catalogue.Entry) string {
+	switch r := p.request; {
+	case r.API == "":
+		return "" // It is an errand.
+	case len(r.Needs) > 0:
+		return fmt.Sprintf("an agent takes only text, and this request needs %s", r.Needs[0])
+	case r.Format != "" || r.Size.Answers > 1:
+		return "an agent gives one answer, in its own format"
+	case p.holder.Entry != "":
+		return fmt.Sprintf("only %q holds the conversation of previous_response_id", p.holder.Entry)
+	case p.query.Named == e.ID && p.setup.listing.Item(e.ID) == nil:
+		return "it has no url; list it under agents"
+	}
+	if err := p.request.Lost(wire.Chat); err != nil {
+		return err.Error()
+	}
+	return ""
+}
+
+// keepNamed narrows the decision to the tool, skill or agent that was named. Unlike models, they cannot stand in for each other.
+func (p *plan) keepNamed() error {
+	d, name := p.decision, p.query.Named
+	d.Ranked = slices.DeleteFunc(d.Ranked, func(c router.Candidate) bool { return c.Entry.ID != name })
+	d.Excluded = slices.DeleteFunc(d.Excluded, func(e router.Exclusion) bool { return e.Entry != name })
+	switch {
+	case len(d.Ranked) > 0:
+		d.Ranked[0].Standing.Unfit = false
+		return nil
+	case len(d.Excluded) > 0 && !d.Excluded[0].Unable:
+		return wire.Errorf(http.StatusForbidden, "rule_violation", "the rule %q forbids %q for this request: %s", d.Excluded[0].Rule, name, d.Excluded[0].Reason)
+	case len(d.Excluded) > 0:
+		return wire.Errorf(http.StatusBadRequest, "unsupported_request", "%q cannot serve this request: %s", name, d.Excluded[0].Reason)
+	}
+	return p.noEntry()
+}

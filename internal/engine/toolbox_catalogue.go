@@ -1,0 +1,92 @@
+package engine
+
+import (
+	"context"
+	"net/http"
+	"strings"
+
+	"osr/catalogue"
+	"osr/configs"
+	"osr/internal/peer/agent"
+	"osr/internal/toolbox"
+	"osr/internal/wire"
+)
+
+func hasPeers(c *configs.Config) bool  { return len(c.Peers) > 0 }
+func hasSkills(c *configs.Config) bool { return len(c.SkillFolders) > 0 }
+
+func (t *toolCall) callEntry(ctx context.Context, args toolbox.CallArgs) (toolbox.Result, error) {
+	item, err := t.setup.item(args.Name, catalogue.Tool, catalogue.Agent)
+	if err != nil {
+		return toolbox.Result{}, err
+	}
+	arguments, err := args.Object()
+	if err != nil {
+		return toolbox.Result{}, err
+	}
+	if item.Agent == nil {
+		return t.runErrand(ctx, item, args.Task, arguments, (*errand).callTool)
+	}
+	var order toolbox.AgentArgs
+	if err := toolbox.Agent().Decode([]byte(arguments), &order); err != nil {
+		return toolbox.Result{}, err
+	}
+	if order.Cancel && order.Task == "" || !order.Cancel && order.Message == "" {
+		return toolbox.Result{}, wire.Invalid("arguments", "must hold a message, or cancel and a task_id")
+	}
+	return t.runErrand(ctx, item, args.Task, arguments, (*errand).callAgent)
+}
+
+func (e *errand) callTool(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, e.item.Timeout)
+	defer cancel()
+	result, err := e.item.Server.Call(ctx, e.item.Name, []byte(e.arguments))
+	if e.result.Passages = []toolbox.Passage{{Source: e.item.ID, Text: result.Text}}; result.IsError {
+		e.result.Failed = true
+		e.result.Note("The tool reported an error.")
+	}
+	return err
+}
+
+func (e *errand) callAgent(ctx context.Context) (err error) {
+	ctx, cancel := context.WithTimeout(ctx, e.item.Timeout)
+	defer cancel()
+	var order toolbox.AgentArgs
+	if err := toolbox.Agent().Decode([]byte(e.arguments), &order); err != nil {
+		return err
+	}
+	var reply agent.Reply
+	if order.Cancel {
+		reply, err = e.item.Agent.Cancel(ctx, order.Task)
+	} else {
+		reply, err = e.item.Agent.Send(ctx, agent.Thread{Context: order.Context, Task: order.Task}, order.Message, nil)
+	}
+	// The ids are the agent's words too.
+	standing := wire.Object{}.Set("state", reply.State).Set("context_id", reply.Context).Set("task_id", reply.Task).JSON()
+	e.result = toolbox.Result{Passages: []toolbox.Passage{{Source: e.item.ID, Text: string(standing) + "\n" + reply.Text}}, Failed: reply.Failed()}
+	return err
+}
+
+// useSkill discloses a skill's instructions, or one of its files.
+func (t *toolCall) useSkill(ctx context.Context, args toolbox.SkillArgs) (toolbox.Result, error) {
+	item, err := t.setup.item(args.Name, catalogue.Skill)
+	if err != nil {
+		return toolbox.Result{}, err
+	}
+	return t.runErrand(ctx, item, args.Task, "{}", func(e *errand, _ context.Context) error {
+		if args.File != "" {
+			text, err := item.Skill.File(args.File)
+			if err != nil {
+				return wire.Errorf(http.StatusNotFound, "document_not_found", "the file %.100q of %q cannot be read: %v", args.File, item.ID, err)
+			}
+			e.result.Passages = []toolbox.Passage{{Source: item.ID + "/" + args.File, Text: text}}
+			return nil
+		}
+		// The operator has installed the instructions to be followed, so they are not marked as data.
+		e.result.Note("%s\n", item.Skill.Instructions)
+		if files := item.Skill.Files(); files != nil {
+			e.result.Note("The skill's files, which this tool returns on request: %s", strings.Join(files, ", "))
+		}
+		return nil
+	})
+}

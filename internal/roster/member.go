@@ -1,0 +1,170 @@
+package roster
+
+import (
+	"context"
+	"crypto/rand"
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"net/http"
+	"net/url"
+	"os"
+	"path/filepath"
+	"reflect"
+	"strings"
+	"time"
+
+	"osr/catalogue"
+	"osr/configs"
+	"osr/internal/peer"
+	"osr/internal/peer/agent"
+	"osr/internal/peer/mcpclient"
+	"osr/internal/provider"
+)
+
+const (
+	storeVersion = 1
+	// A card is read again after cardLife or, if that fails, after a pause that doubles up to longestRetry.
+	cardLife, longestRetry = 5 * time.Minute, 30 * time.Second
+)
+
+// A way is all that decides how a peer is reached.
+type way struct {
+	id   string
+	kind catalogue.Kind
+	mcpclient.Server
+}
+
+func wayTo(p *configs.Peer, transport http.RoundTripper, maxBody int64) way {
+	address := peer.Address{URL: p.URL, Header: http.Header{}, Transport: transport, MaxBody: maxBody}
+	for name, value := range p.Headers {
+		address.Header.Set(name, strings.ReplaceAll(value, "{key}", strings.TrimSpace(os.Getenv(p.APIKeyEnv))))
+	}
+	return way{p.ID, p.Entry.Kind, mcpclient.Server{Command: p.Command, Dir: p.Dir, Env: p.Env, Address: address}}
+}
+
+func (w way) same(other way) bool {
+	// Transports are in use, so they can only be compared by identity.
+	return w.Transport == other.Transport && reflect.DeepEqual(w, other)
+}
+
+// A member is a peer, with a client of one kind or the other.
+type member struct {
+	way    way
+	server *mcpclient.Client
+	agent  *agent.Client
+	// file keeps what it said.
+	file string
+
+	// The roster's lock guards the rest. unread is why file could not be read.
+	said     description
+	unread   error
+	down     bool
+	unfollow context.CancelFunc
+}
+
+// A description is what a peer says that it offers. Its Version is 0 until it has said so.
+type description struct {
+	Version int              `json:"version"`
+	Tools   []mcpclient.Tool `json:"tools,omitempty"`
+	Card    agent.Card       `json:"card,omitzero"`
+}
+
+func newMember(w way, dataDir string) *member {
+	// Another command or address may offer other things under the same id.
+	identity := sha256.Sum256(fmt.Appendf(nil, "%q %q %q %q", w.id, w.kind, w.Command, w.URL))
+	m := &member{way: w, file: filepath.Join(dataDir, "peers", fmt.Sprintf("%x.json", identity[:12]))}
+	if w.kind == catalogue.Agent {
+		m.agent = agent.New(w.Address)
+	} else {
+		m.server = mcpclient.New(w.Server)
+	}
+	m.said, m.unread = load(m.file)
+	return m
+}
+
+func (m *member) ask(ctx context.Context) (said description, err error) {
+	if said.Version = storeVersion; m.agent != nil {
+		said.Card, err = m.agent.Card(ctx)
+	} else {
+		said.Tools, err = m.server.Tools(ctx)
+	}
+	return said, err
+}
+
+func (m *member) follow(ctx context.Context, report func(description, error)) {
+	if m.server != nil {
+		m.server.Follow(ctx, func(tools []mcpclient.Tool, err error) { report(description{Version: storeVersion, Tools: tools}, err) })
+		return
+	}
+	for wait := time.Duration(0); pause(ctx, wait); {
+		said, err := m.ask(ctx)
+		if ctx.Err() != nil {
+			return
+		}
+		if report(said, err); err == nil {
+			wait = cardLife
+		} else {
+			wait = min(2*wait+time.Second, longestRetry)
+		}
+	}
+}
+
+func (m *member) close() {
+	if m.unfollow != nil {
+		m.unfollow()
+	}
+	if m.server != nil {
+		m.server.Close()
+	}
+}
+
+func load(file string) (description, error) {
+	var d description
+	text, err := os.ReadFile(file)
+	if errors.Is(err, fs.ErrNotExist) {
+		return d, nil
+	}
+	if err == nil {
+		err = json.Unmarshal(text, &d)
+	}
+	if d.Version > storeVersion {
+		err = fmt.Errorf("it is of version %d, from a newer osr", d.Version)
+	}
+	if err != nil {
+		return description{}, err
+	}
+	return d, nil
+}
+
+// store replaces the file whole, since a command may be reading it.
+func (d description) store(file string) error {
+	text, err := json.Marshal(d)
+	if err != nil {
+		return err
+	}
+	if err := os.MkdirAll(filepath.Dir(file), 0o700); err != nil {
+		return err
+	}
+	draft := file + "." + rand.Text()
+	defer os.Remove(draft)
+	if err := os.WriteFile(draft, text, 0o600); err != nil {
+		return err
+	}
+	return os.Rename(draft, file)
+}
+
+// explained adds the cause to a failure to list, which cannot quote a user. It leaves out the address, which may hold a key.
+func explained(err error) error {
+	failure, ok := errors.AsType[*provider.Failure](err)
+	if !ok || failure.Err == nil {
+		return err
+	}
+	cause := failure.Err
+	if inner, ok := errors.AsType[*url.Error](cause); ok {
+		cause = inner.Err
+	}
+	return fmt.Errorf("%w: %w", failure, cause)
+}
