@@ -12,6 +12,11 @@ import (
 // onlyResponses matches OpenAI's models that have no chat completions.
 var onlyResponses = regexp.MustCompile(`^(gpt-[\d.]+|o\d)-(pro|codex)\b|^codex-|-deep-research\b`)
 
+// isOpenAIs reports whether the provider is OpenAI's own service or Azure's.
+func (p *Provider) isOpenAIs() bool {
+	return p.Type == "azure" || strings.Contains(p.BaseURL+"/", "api.openai.com/")
+}
+
 // providerAPIs returns the APIs that a provider speaks. Of a compatible server, osr assumes the least.
 func (r *report) providerAPIs(spec *providerSpec, p *Provider) []string {
 	switch {
@@ -19,7 +24,7 @@ func (r *report) providerAPIs(spec *providerSpec, p *Provider) []string {
 		return r.apis(spec.place, spec.APIs)
 	case p.Type == "anthropic":
 		return []string{string(wire.Messages)}
-	case p.Type == "azure", strings.Contains(p.BaseURL+"/", "api.openai.com/"):
+	case p.isOpenAIs():
 		return []string{string(wire.Chat), string(wire.Responses)}
 	}
 	return []string{string(wire.Chat)}

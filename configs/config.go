@@ -82,6 +82,8 @@ type Provider struct {
 	APIKeyEnv string
 	// APIKeyFile is a file that holds the key in place of a variable, or "".
 	APIKeyFile string
+	// StoresResponses says that it can continue a response by its id.
+	StoresResponses bool
 	// APIs are those that it speaks, as in catalogue.Entry.
 	APIs   []string
 	Region string

@@ -56,7 +56,7 @@ func (r *report) providers(c *Config, file *fileSpec) {
 			}
 		}
 		r.baseURL(spec.at("base_url"), &p, c.Listen)
-		p.APIs = r.providerAPIs(&spec, &p)
+		p.APIs, p.StoresResponses = r.providerAPIs(&spec, &p), *cmp.Or(spec.StoresResponses, new(p.isOpenAIs()))
 		if spec.APIKeyFile != "" {
 			p.APIKeyEnv, p.APIKeyFile = "", r.path(spec.APIKeyFile)
 			if spec.APIKeyEnv != "" {

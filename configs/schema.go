@@ -50,16 +50,17 @@ type dashboardSpec struct {
 
 type providerSpec struct {
 	place
-	ID         string       `yaml:"id"`
-	Type       string       `yaml:"type"`
-	BaseURL    string       `yaml:"base_url"`
-	APIKeyEnv  string       `yaml:"api_key_env"`
-	APIKeyFile string       `yaml:"api_key_file"`
-	APIs       []string     `yaml:"apis"`
-	Region     string       `yaml:"region"`
-	OnPrem     bool         `yaml:"on_prem"`
-	LimitField string       `yaml:"limit_field"`
-	Timeouts   timeoutsSpec `yaml:"timeouts"`
+	ID              string       `yaml:"id"`
+	Type            string       `yaml:"type"`
+	BaseURL         string       `yaml:"base_url"`
+	APIKeyEnv       string       `yaml:"api_key_env"`
+	APIKeyFile      string       `yaml:"api_key_file"`
+	StoresResponses *bool        `yaml:"stores_responses"`
+	APIs            []string     `yaml:"apis"`
+	Region          string       `yaml:"region"`
+	OnPrem          bool         `yaml:"on_prem"`
+	LimitField      string       `yaml:"limit_field"`
+	Timeouts        timeoutsSpec `yaml:"timeouts"`
 }
 
 type entrySpec struct {

@@ -171,7 +171,8 @@ func (req *Request) unable(e *catalogue.Entry) (Exclusion, bool) {
 	}
 	output := cmp.Or(req.Size.MaxOutput, leastOutput)
 	tokens := req.Size.Input + min(output, cmp.Or(e.MaxOutput, output))
-	if e.ContextWindow > 0 && tokens > e.ContextWindow {
+	// The inputs of an embedding request each have the window to themselves.
+	if e.ContextWindow > 0 && e.Kind != catalogue.Embedding && tokens > e.ContextWindow {
 		reason := fmt.Sprintf("the request and its answer take about %d tokens, and its window holds %d", tokens, e.ContextWindow)
 		return Exclusion{e.ID, "context_window", reason, true}, true
 	}

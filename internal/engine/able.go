@@ -21,7 +21,7 @@ func (p *plan) lacks(e *catalogue.Entry) string {
 		return p.lostOnAgent(e)
 	case e.Kind != catalogue.Model:
 	case p.holder.Entry != "" && (e.Provider != p.holder.Provider || named == nil && e.ID != p.holder.Entry):
-		return fmt.Sprintf("only %q holds the conversation of previous_response_id", p.holder.Entry)
+		return fmt.Sprintf("only %q can read the earlier turns of this conversation", p.holder.Entry)
 	case p.thorough:
 		if err := p.lostOn(e); err != nil {
 			return err.Error()
@@ -30,12 +30,16 @@ func (p *plan) lacks(e *catalogue.Entry) string {
 	return ""
 }
 
-// lostOn names what the request would lose if it had to be translated for a model.
+// lostOn names what the request would lose on its way to a model.
 func (p *plan) lostOn(e *catalogue.Entry) error {
 	if e == nil || e.Kind != catalogue.Model {
 		return nil
 	}
-	return p.request.Lost(provider.APIFor(e, p.request.Request))
+	api := provider.APIFor(e, p.request.Request)
+	if api == wire.Chat && api == p.request.API {
+		return provider.Lost(p.setup.Config, e, p.request.Body)
+	}
+	return p.request.Lost(api)
 }
 
 // checkOneEmbedding refuses to choose among embedding models, since vectors compare only within one.

@@ -31,6 +31,9 @@ type attempt struct {
 	allowance router.Allowance
 	encoding  wire.Target
 	began     time.Time
+	streams   bool
+	// leftOut names the settings that the model has refused, and was not sent.
+	leftOut []string
 
 	answer wire.Answer
 	// body is a plain answer, and closing the last events of a stream. Both wait for the ledger.
@@ -50,7 +53,7 @@ type attempt struct {
 // attempt calls one entry and relays its answer. If the entry is at fault, or
 // had to be passed over, the error is a *provider.Failure.
 func (x *exchange) attempt(ctx context.Context, t turn, target *target) error {
-	a := &attempt{entry: t.candidate.Entry, target: target, began: time.Now()}
+	a := &attempt{entry: t.candidate.Entry, target: target, streams: x.request.Stream, began: time.Now()}
 	if ctx.Err() != nil {
 		return hungUp()
 	}
@@ -90,8 +93,17 @@ func (x *exchange) post(ctx context.Context, a *attempt, mask *guard.Mask) error
 	}
 	// A client that named the model, in the model's own API, has to hear of a setting that it does not take.
 	adapts := a.entry.ID != x.query.Named || api != x.request.API
-	a.encoding = endpoint.Target(api, a.allowance.Worst > 0, adapts)
-	a.encoding.Limit, a.encoding.Mask, a.encoding.Foreign = a.allowance.Output, mask, x.foreign(a.entry.Provider)
+	a.encoding = endpoint.Target(api, a.allowance.Worst > 0)
+	if accepts := a.encoding.Accepts; adapts {
+		a.encoding.Accepts = func(field wire.Member) bool {
+			if endpoint.HasRefused(field, x.request.Tools != "") {
+				a.leftOut = append(a.leftOut, field.Name)
+				return false
+			}
+			return accepts(field)
+		}
+	}
+	a.encoding.Limit, a.encoding.Mask, a.encoding.Foreign = a.allowance.Output, mask, x.foreign(a.entry)
 	body, err := x.request.Encode(a.encoding)
 	if err != nil {
 		return &provider.Failure{Cause: passedOver, Detail: err.Error()}
@@ -116,7 +128,9 @@ func (x *exchange) settle(a *attempt) {
 	switch reported := a.answer.Usage; {
 	case reported != nil:
 		// Some providers report as they go, so a broken stream's last figure may be short.
-		a.usage, a.estimated = *reported, a.failure != nil
+		if a.usage, a.estimated = *reported, a.failure != nil; a.estimated {
+			a.usage.Output = max(a.usage.Output, tokens.OfBytes(a.answer.OutputBytes))
+		}
 		a.cost = a.entry.Price.Cost(a.usage)
 	case a.failure == nil || a.failure.Billable:
 		a.usage, a.estimated = catalogue.Usage{Input: x.query.Size.Input, Output: tokens.OfBytes(a.answer.OutputBytes)}, true
@@ -124,7 +138,7 @@ func (x *exchange) settle(a *attempt) {
 	}
 	if a.answer.Charged != nil && a.target.endpoint.ReportsCost() {
 		a.cost = *a.answer.Charged
-	} else if a.cost > 0 && !a.entry.PriceKnown() || a.answer.Hosted {
+	} else if a.cost > 0 && (!a.entry.PriceKnown() || x.request.Premium) || a.answer.Hosted {
 		a.estimated = true
 	}
 
@@ -133,9 +147,10 @@ func (x *exchange) settle(a *attempt) {
 }
 
 // unseen is what the attempt may have cost beyond its estimate. Of a call that
-// timed out or broke off, caps and budgets have to assume the worst.
+// timed out or broke off, caps and budgets have to assume the worst. Only
+// a stream is known to stop, and to cost no more, when its client hangs up.
 func (a *attempt) unseen() catalogue.Money {
-	if a.failure == nil || !a.failure.Billable || a.failure.Cause == provider.Abandoned {
+	if a.failure == nil || !a.failure.Billable || a.failure.Cause == provider.Abandoned && a.streams {
 		return 0
 	}
 	return max(a.allowance.Worst-a.cost, 0)

@@ -3,9 +3,11 @@ package engine
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"time"
 
+	"osr/catalogue"
 	"osr/configs"
 	"osr/internal/conversation"
 	"osr/internal/wire"
@@ -69,7 +71,13 @@ func (x *exchange) read(ctx context.Context, config *configs.Config) (*bridge.Re
 func (x *exchange) inherit(ctx context.Context) error {
 	for _, seal := range x.request.Seals {
 		source, known := x.conversations.SourceOf(x.call.Key, hub.Unwrap(seal.Data, "").Data)
-		if !known {
+		switch {
+		case seal.Essential && (!known || x.holder.Provider != "" && x.holder.Provider != source.Provider):
+			return wire.Invalid(fmt.Sprintf("input[%d]", seal.Message),
+				"is encrypted, and osr does not know what it holds or whose it is; send the conversation that it stands for")
+		case seal.Essential:
+			x.holder, x.findings.unmaskable = source.Author, true
+		case !known:
 			continue
 		}
 		if x.sealedBy == nil {
@@ -113,14 +121,19 @@ func (x *exchange) inherit(ctx context.Context) error {
 	return nil
 }
 
-// foreign returns a test of whether another provider than this one wrote a message.
-func (p *plan) foreign(provider string) func(message int) bool {
+// foreign returns a test of whether another provider than an entry's wrote a message. Where osr no longer
+// knows, it assumes so if it chose the entry itself and another provider makes seals of the same kind.
+func (p *plan) foreign(e *catalogue.Entry) func(message int) bool {
+	inDoubt := len(p.request.Seals) > 0 && p.request.API != wire.Chat && e.ID != p.query.Named &&
+		slices.ContainsFunc(p.setup.Config.Entries, func(other catalogue.Entry) bool {
+			return other.Provider != e.Provider && slices.Contains(other.APIs, string(p.request.API))
+		})
 	return func(message int) bool {
 		author, known := p.sealedBy[message]
 		if !known {
 			author, known = p.history.Authors[p.request.Lead+message]
 		}
-		return known && author.Provider != provider
+		return known && author.Provider != e.Provider || !known && inDoubt
 	}
 }
 
@@ -140,8 +153,8 @@ func (x *exchange) remember(ctx context.Context) {
 	if x.request.Stream {
 		answer = a.closing[len(a.closing)-1].Data
 	}
-	// A provider can continue only a turn that it got as the client sent it.
-	withTurn := a.encoding.API != wire.Responses || a.encoding.Mask != nil || x.request.Previous != x.request.Sent.Previous
+	// A provider can continue only a turn that it stores, and got as the client sent it.
+	withTurn := a.encoding.API != wire.Responses || !a.target.endpoint.StoresResponses() || a.encoding.Mask != nil || x.request.Previous != x.request.Sent.Previous
 	records := responses.Records(x.request.Request, answer, withTurn)
 	if err := x.transcripts(history).HoldTranscripts(context.WithoutCancel(ctx), x.call.Key, records, history.MaxBytes); err != nil {
 		x.log.Error("a response could not be stored, so it cannot be continued", "request", x.receipt.RequestID, "error", err)

@@ -28,7 +28,7 @@ type plan struct {
 	policy  *policy
 	request *bridge.Request
 	history *conversation.History
-	// sealedBy gives, by message, who made its seals. holder keeps the conversation that previous_response_id names.
+	// sealedBy gives, by message, who made its seals. holder alone can read its earlier turns.
 	sealedBy map[int]conversation.Author
 	holder   conversation.Author
 	// thorough has every entry checked for what a translation would lose. That takes time, so as a rule only the chosen one is.

@@ -43,7 +43,7 @@ func (x *exchange) relayStream(call *provider.Call, a *attempt) error {
 		call.Drain()
 	case err == nil:
 		return &provider.Failure{Cause: provider.Garbled, Detail: "the stream ended with no answer", Billable: true}
-	case stream.Whole():
+	case stream.Whole() && x.served == a && !errors.Is(err, wire.ErrMalformed):
 		// Only the usage and the closing event were lost.
 	case errors.Is(err, io.EOF):
 		return &provider.Failure{Cause: provider.Broken, Detail: "the stream broke off", Billable: true}
@@ -98,7 +98,7 @@ func (x *exchange) forward(call *provider.Call, stream wire.Stream, a *attempt) 
 // commit settles that this attempt's answer is the client's.
 func (x *exchange) commit(a *attempt) {
 	x.served = a
-	x.receipt.Entry, x.receipt.OutputLimit = a.entry.ID, a.allowance.Output
+	x.receipt.Entry, x.receipt.OutputLimit, x.receipt.LeftOut = a.entry.ID, a.allowance.Output, a.leftOut
 	if x.route == ledger.Forced {
 		x.receipt.MovedBy = x.decision.MovedBy
 	}
@@ -108,7 +108,7 @@ func (x *exchange) commit(a *attempt) {
 func (a *attempt) misread(err error, hadContent bool) *provider.Failure {
 	var reported *wire.ReportedError
 	if !errors.As(err, &reported) {
-		return &provider.Failure{Cause: provider.Garbled, Detail: err.Error(), Billable: true}
+		return &provider.Failure{Cause: provider.Garbled, Detail: err.Error(), Billable: true, Err: err}
 	}
 	failure := a.target.endpoint.Classify(0, nil, reported.Body)
 	failure.Billable = hadContent

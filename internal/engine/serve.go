@@ -51,6 +51,8 @@ type Receipt struct {
 	MovedBy string
 	// OutputLimit is the limit on the answer's tokens, if osr set or lowered it.
 	OutputLimit int
+	// LeftOut names the settings that the model does not take.
+	LeftOut []string
 
 	// The rest is known once the request has ended.
 	Recorded       bool

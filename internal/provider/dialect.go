@@ -1,12 +1,15 @@
 package provider
 
 import (
+	"fmt"
 	"regexp"
 	"slices"
 	"strings"
 
 	"osr/catalogue"
+	"osr/configs"
 	"osr/internal/wire"
+	"osr/internal/wire/chat"
 )
 
 // A dialect is how a type of provider differs from OpenAI.
@@ -45,6 +48,21 @@ var paths = map[wire.API]string{
 
 func (d *dialect) accepts(api wire.API, field string) bool {
 	return (d.only == nil || api != wire.Chat || slices.Contains(d.only, field)) && !slices.Contains(d.never, field)
+}
+
+// Lost returns an error that names a field that a chat completion cannot do without, and that an entry's provider would not be sent.
+func Lost(config *configs.Config, e *catalogue.Entry, body string) error {
+	i := slices.IndexFunc(config.Providers, func(p configs.Provider) bool { return p.ID == e.Provider })
+	if i < 0 || dialects[config.Providers[i].Type].only == nil {
+		return nil
+	}
+	d := dialects[config.Providers[i].Type]
+	for _, field := range wire.Members(wire.Parse(body)) {
+		if !d.accepts(wire.Chat, field.Name) && chat.IsEssential(field) {
+			return fmt.Errorf("its provider does not take the field %q", field.Name)
+		}
+	}
+	return nil
 }
 
 // rooted completes the path of a base_url with as much of the root as it lacks.

@@ -55,11 +55,13 @@ type Failure struct {
 	RetryAfter time.Duration
 	// Reply is the provider's error, for when it goes to the client. It may be nil.
 	Reply *wire.Error
-	// Err is the network's own error, for the operator's log. It may be nil.
+	// Err is the underlying error, such as the network's, for the operator's log. It may be nil.
 	Err error
 }
 
 func (f *Failure) Error() string { return f.Detail }
+
+func (f *Failure) Unwrap() error { return f.Err }
 
 // Final reports whether the failure ends the request, with no fallback.
 func (f *Failure) Final() bool { return f.Cause == Rejected || f.Cause == Abandoned }

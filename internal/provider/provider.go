@@ -60,8 +60,8 @@ type Endpoint struct {
 	urls     map[wire.API]string
 	envKey   string
 	maxBody  int64
-	// refused holds the settings, with their values, that the model does not take.
-	refused *lru.Cache[string, struct{}]
+	// refused holds the settings, with their values, that the model did not take, and when.
+	refused *lru.Cache[refusal, time.Time]
 	// A bare transport follows no redirect, which could lead past a rule.
 	transport http.RoundTripper
 }
@@ -76,7 +76,7 @@ func (p *Pool) Endpoint(e *catalogue.Entry, provider configs.Provider, maxBody i
 		entry: e, provider: provider, dialect: dialects[provider.Type], maxBody: maxBody, transport: p.Transport(e),
 		urls: map[wire.API]string{}, envKey: strings.TrimSpace(os.Getenv(provider.APIKeyEnv)),
 	}
-	endpoint.refused, _ = lru.New[string, struct{}](rememberedRefusals) // It only refuses a size below 1.
+	endpoint.refused, _ = lru.New[refusal, time.Time](rememberedRefusals) // It only refuses a size below 1.
 	base.Path = endpoint.dialect.rooted(base.Path)
 	for api, path := range paths {
 		endpoint.urls[api] = base.JoinPath(path).String()
@@ -99,15 +99,18 @@ func (e *Endpoint) Same(other *Endpoint) bool {
 // Timeouts returns the deadlines of a call.
 func (e *Endpoint) Timeouts() configs.Timeouts { return e.provider.Timeouts }
 
+// StoresResponses says whether the provider can continue its own responses.
+func (e *Endpoint) StoresResponses() bool { return e.provider.StoresResponses }
+
 // ReportsCost says whether the provider's own figure for a call is to be believed.
 func (e *Endpoint) ReportsCost() bool { return e.dialect.reportsCost }
 
 // Target returns how a request is to be encoded for this endpoint. binding says that a cost cap rests on
-// the provider honouring the output limit, and adapts that settings which the model has refused may be left out.
-func (e *Endpoint) Target(api wire.API, binding, adapts bool) wire.Target {
+// the provider honouring the output limit.
+func (e *Endpoint) Target(api wire.API, binding bool) wire.Target {
 	t := wire.Target{API: api, Model: e.entry.Model, LimitField: e.dialect.limitField, SignsCalls: e.dialect.signsCalls}
 	t.Accepts = func(field wire.Member) bool {
-		return e.dialect.accepts(api, field.Name) && (!adapts || !e.hasRefused(field))
+		return e.dialect.accepts(api, field.Name)
 	}
 	if binding && t.LimitField == "" {
 		// A server may ignore the newer name. One that dislikes the older says so.

@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/tidwall/gjson"
 
@@ -17,7 +18,14 @@ import (
 const (
 	rememberedRefusals = 64
 	longestSetting     = 200 // Bytes.
+	refusalLife        = time.Hour
 )
+
+// A refusal is of one value of a setting. Some models refuse one only together with tools.
+type refusal struct {
+	field, value string
+	withTools    bool
+}
 
 var refusesSetting = regexp.MustCompile(`(?i)unsupported|unrecognized|not (support|enabled|permitted|allowed)|deprecated|only the default`)
 
@@ -45,13 +53,18 @@ func (e *Endpoint) NoteRefusal(f *Failure, body []byte) bool {
 	for _, s := range settings {
 		isNamed := strings.Contains(message, s.field) || slices.ContainsFunc(s.words, func(word string) bool { return strings.Contains(message, word) })
 		if value := gjson.GetBytes(body, s.field); isNamed && value.Exists() && !value.Get("format").Exists() && len(value.Raw) < longestSetting {
-			e.refused.Add(s.field+value.Raw, struct{}{})
+			e.refused.Add(refusal{s.field, strings.Clone(value.Raw), gjson.GetBytes(body, "tools.0").Exists()}, time.Now())
 			found = true
 		}
 	}
 	return found
 }
 
-func (e *Endpoint) hasRefused(field wire.Member) bool {
-	return len(field.Value.Raw) < longestSetting && e.refused.Len() > 0 && e.refused.Contains(field.Name+field.Value.Raw)
+// HasRefused reports whether the model has lately refused a field with this value, in a request with or without tools.
+func (e *Endpoint) HasRefused(field wire.Member, withTools bool) bool {
+	if len(field.Value.Raw) >= longestSetting {
+		return false
+	}
+	at, refused := e.refused.Peek(refusal{field.Name, field.Value.Raw, withTools})
+	return refused && time.Since(at) < refusalLife
 }

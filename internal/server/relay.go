@@ -56,6 +56,7 @@ func describe(c *gin.Context, receipt *engine.Receipt) {
 	c.Header("X-OSR-Request-Id", receipt.RequestID)
 	c.Header("X-OSR-Entry", headerText(receipt.Entry))
 	c.Header("X-OSR-Rule", headerText(receipt.MovedBy))
+	c.Header("X-OSR-Left-Out", strings.Join(receipt.LeftOut, ", "))
 	if receipt.OutputLimit > 0 {
 		c.Header("X-OSR-Output-Limit", strconv.Itoa(receipt.OutputLimit))
 	}

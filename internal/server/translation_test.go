@@ -14,7 +14,7 @@ import (
 const threeAPIs = `
 providers:
   - {id: rack, base_url: "$1/v1", on_prem: true, api_key_env: PROVIDER_KEY}
-  - {id: openai, base_url: "$2/v1", apis: [responses], api_key_env: PROVIDER_KEY}
+  - {id: openai, base_url: "$2/v1", apis: [responses], stores_responses: true, api_key_env: PROVIDER_KEY}
   - {id: anthropic, type: anthropic, base_url: "$3", api_key_env: PROVIDER_KEY}
 catalogue:
   - {id: local, kind: model, provider: rack, price: {input: 1, output: 2}, quality: 0.9}
@@ -126,6 +126,7 @@ func TestTheGuardReadsAllOfEveryAPI(t *testing.T) {
 		{wire.Responses, `"input":[{"type":"function_call","call_id":"c","name":"f","arguments":"{\"a\":\"X\"}"}]`, "input[0].arguments"},
 		{wire.Responses, `"input":[{"type":"function_call_output","call_id":"c","output":"X"}]`, "input[0].output"},
 		{wire.Responses, `"input":[{"type":"function_call_output","call_id":"c","output":"` + attack + `"}]`, "input[0].output"},
+		{wire.Responses, `"input":[{"type":"mcp_call","output":"` + attack + `"}]`, "input[0].output"},
 		{wire.Responses, `"input":[{"type":"reasoning","summary":[{"text":"X"}]}]`, "input[0]"},
 		{wire.Responses, `"input":[{"type":"reasoning","encrypted_content":"osr:detail:X"}]`, "input[0]"},
 		{wire.Responses, `"input":[{"type":"new_kind","what":{"ever":"X"}}]`, "input[0]"},
@@ -208,6 +209,11 @@ func TestAnthropicCachesAndThinksForOtherClients(t *testing.T) {
 		{"a budget for an older model", "haiku", `"reasoning_effort":"high","max_tokens":5000,"messages":[` + user("Hi") + `]`,
 			"[thinking,output_config]", `[{"type":"enabled","budget_tokens":2500}]`},
 		{"sampling", "haiku", `"temperature":1.5,"top_p":0.5,"stop":"END","messages":[` + user("Hi") + `]`, "[temperature,top_p,stop_sequences]", `[1,["END"]]`},
+		{"a late system message", "claude", `"messages":[` + user("Hi") + `,{"role":"assistant","content":"Yes?"},{"role":"system","content":"Sum up"}]`,
+			"[system,messages.#.role]", `[["user","assistant","user"]]`},
+		{"a schema that it does not enforce", "claude", `"messages":[` + user("Hi") + `],"response_format":{"type":"json_schema","json_schema":` +
+			`{"schema":{"type":"object","properties":{"n":{"type":"integer","description":"How many","minimum":1}}}}}`, "output_config.format.schema",
+			`{"type":"object","properties":{"n":{"type":"integer","description":"How many\nminimum: 1"}},"additionalProperties":false}`},
 		{"a forced, single call", "haiku", spell(wire.Chat).tools + `,"tool_choice":"required","parallel_tool_calls":false,"messages":[` + user("Hi") + `]`,
 			"tool_choice", `{"disable_parallel_tool_use":true,"type":"any"}`},
 	}
@@ -266,7 +272,9 @@ func TestASettingThatAModelRefusesIsLeftOutUnlessItWasNamed(t *testing.T) {
 	})
 	g := gt.Start(t, twoModels, picky, picky)
 	for _, calls := range []int{2, 3} { // The second request is sent without it at once.
-		wantEntry(t, g.Chat(gt.Prompt("auto", "Hi", `"temperature":0.0000000001`, `"seed":1`)), "big")
+		reply := g.Chat(gt.Prompt("auto", "Hi", `"temperature":0.0000000001`, `"seed":1`))
+		wantEntry(t, reply, "big")
+		same(t, "header", reply.Header.Get("X-OSR-Left-Out"), "temperature")
 		same(t, "calls", len(picky.Calls()), calls)
 		same(t, "settings", last(picky).Get("[temperature,seed]").Raw, "[1]")
 	}
@@ -312,6 +320,7 @@ routing: {retries: 0}
 	wantError(t, embed("alone", `"a"`), http.StatusServiceUnavailable, "no_entry_available")
 	wantEntry(t, embed("small", `"a"`), "replica")
 	same(t, "calls of the rack", len(rack.Calls()), 1)
+	wantEntry(t, embed("small", "["+strings.Repeat(gt.Quote(strings.Repeat("word ", 300))+",", 99)+`"a"]`), "replica")
 
 	embed, cloud, _ = start("guard: {pii: mask}", gt.Replies(200, vectors))
 	wantEntry(t, embed("small", tokens), "small")

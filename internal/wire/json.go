@@ -12,8 +12,12 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 )
 
-// MaxDepth is how deeply a request's objects and arrays may nest.
-const MaxDepth = 128
+const (
+	// MaxDepth is how deeply a request's objects and arrays may nest.
+	MaxDepth = 128
+	// maxTokens bounds the keys, values and brackets of a request, each of which takes far more memory to read than to send.
+	maxTokens = 500_000
+)
 
 // CheckObject makes sure that body is one JSON object that every parser reads
 // alike. With a duplicate key, the guard could read one value and the provider the other.
@@ -29,7 +33,7 @@ func CheckObject(body []byte) error {
 	if decoder.PeekKind() != '{' {
 		return invalid("the request must be a JSON object")
 	}
-	for {
+	for count := 1; ; count++ {
 		_, err := decoder.ReadToken()
 		var syntax *jsontext.SyntacticError
 		switch {
@@ -39,6 +43,8 @@ func CheckObject(body []byte) error {
 			return invalid("the request is not valid JSON at byte %d: %v", syntax.ByteOffset, syntax.Err)
 		case err != nil:
 			return invalid("the request is not valid JSON: %v", err)
+		case count > maxTokens:
+			return Errorf(http.StatusRequestEntityTooLarge, "request_too_large", "the request has more than %d keys and values; send it in parts", maxTokens)
 		case decoder.StackDepth() > MaxDepth:
 			top, _, _ := strings.Cut(fieldName(decoder.StackPointer()), ".")
 			top, _, _ = strings.Cut(top, "[")

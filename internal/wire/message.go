@@ -89,7 +89,7 @@ func (m *Message) SayMember(field string, member Member) {
 func (m *Message) Other(field string, member Member) { m.addMember(m.Role, m.at(field, false), member) }
 
 // Seal notes a provider's signature or ciphertext.
-func (m *Message) Seal(data string) { m.Seals = append(m.Seals, Seal{m.index, data}) }
+func (m *Message) Seal(data string) { m.Seals = append(m.Seals, Seal{Message: m.index, Data: data}) }
 
 // Sealed notes a member that holds nothing but a seal, in which the guard would see only a secret.
 func (m *Message) Sealed(member Member) {
@@ -97,6 +97,8 @@ func (m *Message) Sealed(member Member) {
 	m.Seal(data)
 	if len(data) < shortestSeal || !isEncoded(data, "-_:") {
 		m.Other("", member)
+	} else {
+		m.sealedBytes += len(data)
 	}
 }
 

@@ -41,6 +41,8 @@ type Request struct {
 
 	// spans[i] is where Texts[i] stands in Body.
 	spans []span
+	// sealedBytes is the size of the seals that are no text to the guard, but input to the provider.
+	sealedBytes int
 }
 
 // A span is a part of the body. If quoted, its text goes back as a JSON string, and otherwise as it is.
@@ -174,6 +176,20 @@ func (r *Request) ReadFormat(kind string, schema gjson.Result) {
 	}
 }
 
+// ReadService reads a field that chooses a class of service, of which those listed cost no more than the usual.
+func (r *Request) ReadService(field Member, usual ...string) {
+	if !slices.Contains(usual, field.Value.Str) {
+		r.Size.Unbounded, r.Premium = fmt.Sprintf("its %s", field.Name), true
+	}
+}
+
+// ReadContextManagement notes a request that lets the provider compact it, which that bills as a further call.
+func (r *Request) ReadContextManagement(field Member) {
+	if strings.Contains(field.Value.Raw, `"compact`) {
+		r.Size.Unbounded = "compaction"
+	}
+}
+
 // Need notes a capability that the request needs.
 func (r *Request) Need(c catalogue.Capability) {
 	if !slices.Contains(r.Needs, c) {
@@ -202,7 +218,8 @@ func (r *Request) measure() {
 	if r.Tools != "" {
 		framing += toolsBound
 	}
-	size.TextBound = framing
+	size.Input, framing = size.Input+tokens.OfBytes(r.sealedBytes), framing+tokens.OfBytes(r.sealedBytes)
+	size.TextBound = framing + r.sealedBytes
 	for _, text := range r.Texts {
 		size.Input += tokens.Estimate(text.Content)
 		size.TextBound += len(text.Content)

@@ -51,6 +51,8 @@ type View struct {
 
 	Needs []catalogue.Capability
 	Size  router.Size
+	// Premium says that it asks for service at higher rates than the catalogue's.
+	Premium bool
 }
 
 // A Place is a field of a request.
@@ -67,6 +69,8 @@ type Place struct {
 type Seal struct {
 	Message int
 	Data    string
+	// Essential marks one that stands for earlier messages, and so cannot be left out.
+	Essential bool
 }
 
 // InToolLoop reports whether the request hands back the results of tool calls.

@@ -105,6 +105,7 @@ func (r *Request) Lost(api wire.API) error {
 // Encode returns the body of one attempt, made afresh from the client's bytes. Its error is that of Lost.
 func (r *Request) Encode(t wire.Target) ([]byte, error) {
 	t.Limit = cmp.Or(t.Limit, r.Size.MaxOutput)
+	t.Foreign = r.orAltered(t.Foreign, t.Mask)
 	if t.API == r.API {
 		t.Foreign = r.unacceptable(t.Foreign)
 		return passerOf(t.API).Encode(r.Masked(t.Mask), &t), nil
@@ -128,6 +129,27 @@ func (r *Request) lift(mask *guard.Mask) (*hub.Request, error) {
 		return r.lifted()
 	}
 	return translatorOf(r.API).Lift(r.Masked(mask))
+}
+
+// orAltered adds to the foreign messages those whose signed reasoning the mask changes, which may break the signature.
+func (r *Request) orAltered(foreign func(int) bool, mask *guard.Mask) func(int) bool {
+	if mask == nil || len(r.Seals) == 0 {
+		return foreign
+	}
+	own, signed, altered := hub.Thinking, map[int]bool{}, map[int]bool{}
+	if r.API == wire.Responses {
+		own = hub.Encrypted
+	}
+	for _, seal := range r.Seals {
+		s := hub.Unwrap(seal.Data, own)
+		signed[seal.Message] = signed[seal.Message] || s.Data != "" && !hub.IsOurs(s.Data) && (s.Origin == hub.Thinking || s.Origin == hub.Detail)
+	}
+	for i, at := range r.Places {
+		if signed[at.Message] && !at.Said && !altered[at.Message] {
+			_, altered[at.Message] = mask.Apply(i)
+		}
+	}
+	return func(message int) bool { return altered[message] || foreign != nil && foreign(message) }
 }
 
 // unacceptable adds to the foreign messages those that osr translated. It returns nil if none holds a seal.

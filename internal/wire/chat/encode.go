@@ -2,7 +2,6 @@ package chat
 
 import (
 	"cmp"
-	"fmt"
 
 	"github.com/tidwall/gjson"
 
@@ -50,19 +49,31 @@ func resigned(list gjson.Result, t *wire.Target) string {
 	inTurn := t.SignsCalls // Only the calls since the user last spoke are checked.
 	for i := len(messages) - 1; i >= 0; i-- {
 		raw[i] = messages[i].Raw
-		calls := len(wire.Items(messages[i].Get("tool_calls")))
-		if t.Foreign != nil && t.Foreign(i) {
-			for _, field := range signedFields {
-				raw[i] = wire.Remove(raw[i], field)
-				for call := range calls {
-					raw[i] = wire.Remove(raw[i], fmt.Sprintf("tool_calls.%d.%s", call, field))
-				}
+		isForeign := t.Foreign != nil && t.Foreign(i)
+		if isForeign {
+			raw[i] = unsigned(raw[i])
+		}
+		var calls []string
+		for _, call := range wire.Items(messages[i].Get("tool_calls")) {
+			if calls = append(calls, call.Raw); isForeign {
+				calls[len(calls)-1] = unsigned(call.Raw)
 			}
 		}
 		inTurn = inTurn && messages[i].Get("role").Str != "user"
-		if path := "tool_calls.0." + thoughtPath; inTurn && calls > 0 && !gjson.Get(raw[i], path).Exists() {
-			raw[i] = wire.SetString(raw[i], path, noThought)
+		if calls == nil || !isForeign && !inTurn {
+			continue
 		}
+		if inTurn && !gjson.Get(calls[0], thoughtPath).Exists() {
+			calls[0] = wire.SetString(calls[0], thoughtPath, noThought)
+		}
+		raw[i] = wire.SetRaw(raw[i], "tool_calls", wire.Array(calls))
 	}
 	return wire.Array(raw)
+}
+
+func unsigned(object string) string {
+	for _, field := range signedFields {
+		object = wire.Remove(object, field)
+	}
+	return object
 }

@@ -17,6 +17,9 @@ func (API) Lift(body string) (*hub.Request, error) {
 		if field.Value.Type == gjson.Null {
 			continue
 		}
+		if IsEssential(field) {
+			return nil, hub.Lost("the field %q", field.Name)
+		}
 		if err := liftField(r, field.Name, field.Value); err != nil {
 			return nil, err
 		}
@@ -25,7 +28,6 @@ func (API) Lift(body string) (*hub.Request, error) {
 }
 
 func liftField(r *hub.Request, name string, value gjson.Result) error {
-	isLost := false
 	switch name {
 	case "messages":
 		for i, message := range wire.Items(value) {
@@ -49,23 +51,27 @@ func liftField(r *hub.Request, name string, value gjson.Result) error {
 		for _, stop := range value.Array() {
 			r.Stop = append(r.Stop, stop.Str)
 		}
-	case "n":
-		isLost = value.Num > 1
-	case "logprobs":
-		isLost = value.Bool()
-	case "logit_bias":
-		isLost = len(wire.Members(value)) > 0
-	case "modalities":
-		isLost = wantsAudio(value)
-	case "functions", "web_search_options", "plugins":
-		isLost = true
 	default:
 		r.LiftSetting(name, value)
 	}
-	if isLost {
-		return hub.Lost("the field %q", name)
-	}
 	return nil
+}
+
+// IsEssential reports whether a field asks for something that only this API has, and without which the answer would be another.
+func IsEssential(field wire.Member) bool {
+	switch value := field.Value; field.Name {
+	case "n":
+		return value.Num > 1
+	case "logprobs":
+		return value.Bool()
+	case "logit_bias":
+		return len(wire.Members(value)) > 0
+	case "modalities":
+		return wantsAudio(value)
+	case "functions", "web_search_options", "plugins":
+		return value.Type != gjson.Null
+	}
+	return false
 }
 
 func liftMessage(r *hub.Request, index int, message gjson.Result) error {

@@ -61,9 +61,7 @@ func readField(r *wire.Request, field wire.Member) (screened bool, err error) {
 			r.Size.Unbounded = "audio"
 		}
 	case "service_tier":
-		if value.Str == "priority" {
-			r.Size.Unbounded = "service_tier: priority"
-		}
+		r.ReadService(field, "auto", "default", "flex")
 	case "web_search_options", "prediction", "plugins", "best_of", "n_predict", "n_cmpl":
 		// Each is billed beside, or overrides, the limit on the output.
 		r.Size.Unbounded = field.Name

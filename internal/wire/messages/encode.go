@@ -1,6 +1,9 @@
 package messages
 
 import (
+	"strconv"
+	"strings"
+
 	"github.com/tidwall/gjson"
 
 	"osr/internal/wire"
@@ -13,19 +16,34 @@ func (API) Encode(body string, t *wire.Target) []byte {
 	if t.Foreign != nil {
 		messages, mayThink = unsigned(gjson.Parse(messages), t.Foreign)
 	}
-	return t.Splice(body, fields, "max_tokens", func(field wire.Member) string {
-		switch {
-		case field.Name == "messages":
+	thinking := wire.ValueOf(fields, "thinking")
+	thinks := thinking.Raw
+	switch {
+	case thinking.Get("type").Str != "enabled":
+	case !mayThink:
+		thinks = ""
+	case t.Limit < int(wire.ValueOf(fields, "max_tokens").Num) && int(thinking.Get("budget_tokens").Num) >= t.Limit:
+		thinks = budgeted(t.Limit, t.Limit) // A budget has to stay below the limit that osr lowered.
+	}
+	out := t.Splice(body, fields, "max_tokens", func(field wire.Member) string {
+		switch field.Name {
+		case "messages":
 			return messages
-		case field.Name != "thinking" || field.Value.Get("type").Str != "enabled":
-		case !mayThink:
-			return ""
-		case t.Limit < int(wire.ValueOf(fields, "max_tokens").Num) && int(field.Value.Get("budget_tokens").Num) >= t.Limit:
-			// A budget for thinking has to stay below the limit that osr lowered.
-			return budgeted(t.Limit, t.Limit)
+		case "thinking":
+			return thinks
 		}
 		return field.Value.Raw
 	})
+	// The API refuses to clear thinking that is not switched on.
+	for i, edit := range wire.Items(wire.ValueOf(fields, "context_management").Get("edits")) {
+		if strings.HasPrefix(edit.Get("type").Str, "clear_thinking") {
+			if thinking.Exists() && !gjson.GetBytes(out, "thinking").Exists() {
+				return []byte(wire.Remove(string(out), "context_management.edits."+strconv.Itoa(i)))
+			}
+			break
+		}
+	}
+	return out
 }
 
 // unsigned returns the messages without the thinking of the foreign ones. Thinking

@@ -30,8 +30,14 @@ var (
 
 // Lacks returns an error that names what the API cannot carry of a request, if anything.
 func (API) Lacks(r *hub.Request, _ int) error {
-	if r.Format != nil && r.Format.Schema.Type == gjson.Null {
+	if r.Format == nil {
+		return nil
+	}
+	if r.Format.Schema.Type == gjson.Null {
 		return hub.Lost(`the output format "json_object", which has no schema`)
+	}
+	if _, ok := enforceable(r.Format.Schema); !ok {
+		return hub.Lost("a json_schema with additionalProperties")
 	}
 	return nil
 }
@@ -42,9 +48,13 @@ func (API) Lower(r *hub.Request, t *wire.Target) []byte {
 	for _, m := range r.Messages {
 		// Results of tools have to come first in their message.
 		blocks := lowerBlocks(append(hub.Only(m.Blocks, hub.Result), hub.Only(m.Blocks, hub.Reasoning, hub.Text, hub.Image, hub.File, hub.Call)...))
-		if m.Role == guard.System {
+		switch {
+		case len(blocks) == 0:
+		case m.Role == guard.System && messages == nil:
 			system = append(system, blocks...)
-		} else if len(blocks) > 0 {
+		case m.Role == guard.System: // Not every model takes one later, and at the top it would lose its place.
+			messages = append(messages, wire.Object{"role": guard.User, "content": blocks})
+		default:
 			messages = append(messages, wire.Object{"role": m.Role, "content": blocks})
 		}
 	}
@@ -52,8 +62,7 @@ func (API) Lower(r *hub.Request, t *wire.Target) []byte {
 		system, messages = nil, []wire.Object{{"role": guard.User, "content": system}}
 	}
 	for _, tool := range r.Tools {
-		tools = append(tools, wire.Object{"name": tool.Name, "input_schema": tool.ObjectSchema()}.
-			Set("description", tool.Description).Set("strict", tool.Strict).Set("cache_control", tool.Cache))
+		tools = append(tools, lowerTool(&tool))
 	}
 	markCache(r, tools, system, messages)
 
@@ -63,7 +72,8 @@ func (API) Lower(r *hub.Request, t *wire.Target) []byte {
 	}
 	config := wire.Object{}
 	if r.Format != nil {
-		config["format"] = wire.Object{"type": "json_schema"}.Set("schema", r.Format.Schema)
+		schema, _ := enforceable(r.Format.Schema) // Lacks has checked it.
+		config["format"] = wire.Object{"type": "json_schema", "schema": schema}
 	}
 	switch thinking, effort := lowerEffort(r, t); {
 	case thinking != "": // It goes with no other setting for sampling.
@@ -75,6 +85,16 @@ func (API) Lower(r *hub.Request, t *wire.Target) []byte {
 		body.Set("top_p", r.TopP)
 	}
 	return body.Set("output_config", config).JSON()
+}
+
+func lowerTool(tool *hub.Tool) wire.Object {
+	lowered := wire.Object{"name": tool.Name, "input_schema": tool.ObjectSchema()}.Set("description", tool.Description).Set("cache_control", tool.Cache)
+	if tool.Strict {
+		if schema, ok := enforceable(gjson.ParseBytes(tool.ObjectSchema())); ok {
+			lowered["input_schema"], lowered["strict"] = schema, true
+		}
+	}
+	return lowered
 }
 
 func lowerBlocks(blocks []hub.Block) []wire.Object {
@@ -90,7 +110,7 @@ func lowerBlocks(blocks []hub.Block) []wire.Object {
 // lowerBlock returns nil for what the API would refuse and the model does not need.
 func lowerBlock(b *hub.Block) wire.Object {
 	switch {
-	case b.Kind == hub.Text && strings.TrimSpace(b.Text) != "":
+	case b.Kind == hub.Text && !isBlank(b.Text):
 		return wire.Object{"type": "text", "text": b.Text}
 	case b.Kind == hub.Image:
 		return wire.Object{"type": "image", "source": lowerSource(b.URL)}
@@ -98,9 +118,9 @@ func lowerBlock(b *hub.Block) wire.Object {
 		return wire.Object{"type": "document", "source": lowerSource(b.URL)}.Set("title", b.Name)
 	case b.Kind == hub.Call:
 		input, _ := inputOf(b) // Broken arguments have had their error as the result.
-		return wire.Object{"type": "tool_use", "id": notInID.ReplaceAllString(b.ID, "_"), "name": b.Name, "input": input}
+		return wire.Object{"type": "tool_use", "id": safeID(b.ID), "name": b.Name, "input": input}
 	case b.Kind == hub.Result:
-		return wire.Object{"type": "tool_result", "tool_use_id": notInID.ReplaceAllString(b.ID, "_")}.
+		return wire.Object{"type": "tool_result", "tool_use_id": safeID(b.ID)}.
 			Set("content", lowerBlocks(b.Parts)).Set("is_error", b.Failed)
 	case b.Seal.Origin == hub.Thinking && b.Seal.Data != "":
 		return wire.Object{"type": "thinking", "thinking": b.Text, "signature": b.Seal.Data}
@@ -109,6 +129,10 @@ func lowerBlock(b *hub.Block) wire.Object {
 	}
 	return nil
 }
+
+// The API refuses blank text, and ids with other characters than these, even in what a client hands back of an answer.
+func isBlank(text string) bool { return strings.TrimSpace(text) == "" }
+func safeID(id string) string  { return notInID.ReplaceAllString(id, "_") }
 
 // inputOf returns a call's arguments, or an empty object and false if they are no object.
 func inputOf(call *hub.Block) (json.RawMessage, bool) {

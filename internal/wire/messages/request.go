@@ -73,9 +73,12 @@ func readField(r *wire.Request, field wire.Member) (screened bool, err error) {
 		format := formatOf(field.Name, value)
 		r.ReadFormat(format.Get("type").Str, format.Get("schema"))
 		err = field.Expect(value.IsObject(), "an object")
-	case "mcp_servers", "container", "speed", "inference_geo":
-		// Each is billed beside the tokens, or at higher rates.
-		if value.Str != "standard" && value.Str != "global" && value.Raw != "[]" {
+	case "speed", "inference_geo":
+		r.ReadService(field, "standard", "global")
+	case "context_management":
+		r.ReadContextManagement(field)
+	case "mcp_servers", "container":
+		if value.Raw != "[]" {
 			r.Size.Unbounded = field.Name
 		}
 	}
@@ -156,6 +159,14 @@ func readBlock(m *wire.Message, path string, block gjson.Result) error {
 		case name == "type" && (kind == "text" || kind == "tool_use" || kind == "tool_result"):
 		case name == "text" && kind == "text", name == "name" && kind == "tool_use" && value.Type == gjson.String:
 			m.Say("content", value, false)
+		case name == "source" && value.Get("content").IsArray(): // It may hold images.
+			for _, inner := range wire.Members(value) {
+				if inner.Name != "content" {
+					m.Other("content", inner)
+				} else if err := readContent(m, path+".source.content", inner.Value); err != nil {
+					return err
+				}
+			}
 		case name == "input" && kind == "tool_use", name == "source" && isWritten:
 			m.SayMember("content", field)
 		case name == "content" && kind == "tool_result" && value.Type != gjson.Null:

@@ -1,6 +1,8 @@
 package messages
 
 import (
+	"strings"
+
 	"github.com/tidwall/gjson"
 
 	"osr/catalogue"
@@ -18,7 +20,7 @@ func (API) LowerAnswer(r *wire.Request, a *hub.Answer) ([]byte, error) {
 		if _, isObject := inputOf(&b); b.Kind == hub.Call && !isObject && a.Finish != wire.Cut {
 			return nil, wire.ErrMalformed // The API has no way to hand on broken arguments.
 		}
-		if b.Kind != hub.Reasoning || showsThinking {
+		if b.Kind == hub.Call || b.Kind == hub.Reasoning && showsThinking || b.Kind != hub.Reasoning && !isBlank(b.Text) {
 			content = append(content, outputBlock(&b, true))
 		}
 	}
@@ -45,7 +47,7 @@ func outputBlock(b *hub.Block, isWhole bool) wire.Object {
 	switch {
 	case b.Kind == hub.Call:
 		input, _ := inputOf(b)
-		return wire.Object{"type": "tool_use", "id": b.ID, "name": b.Name, "input": input}
+		return wire.Object{"type": "tool_use", "id": safeID(b.ID), "name": b.Name, "input": input}
 	case b.Kind == hub.Reasoning && isWhole:
 		return wire.Object{"type": "thinking", "thinking": b.Text, "signature": b.Seal.Wrap()}
 	case b.Kind == hub.Reasoning:
@@ -79,6 +81,9 @@ type writer struct {
 	showsThinking bool
 	open          hub.Kind
 	index         int
+	// A block of text starts with the first that is not blank, and blank holds what came before.
+	waiting bool
+	blank   strings.Builder
 }
 
 // NewWriter returns the writer of a translated stream.
@@ -91,7 +96,7 @@ func (w *writer) write(kind string, event wire.Object) {
 
 // writeBlock writes an event of the open block, and reports whether that is shown at all.
 func (w *writer) writeBlock(kind string, event wire.Object) bool {
-	if w.open == hub.Reasoning && !w.showsThinking {
+	if w.waiting || w.open == hub.Reasoning && !w.showsThinking {
 		return false
 	}
 	event["index"] = w.index
@@ -108,7 +113,8 @@ func (w *writer) Begin(a *hub.Answer) {
 }
 
 func (w *writer) Open(b *hub.Block) {
-	w.open = b.Kind
+	w.open, w.waiting = b.Kind, b.Kind == hub.Text || b.Kind == hub.Refusal
+	w.blank.Reset()
 	w.writeBlock("start", wire.Object{"content_block": outputBlock(b, false)})
 }
 
@@ -119,8 +125,19 @@ func (w *writer) Add(text string) {
 	case hub.Reasoning:
 		w.writeDelta("thinking", "thinking", text)
 	default:
-		w.writeDelta("text", "text", text)
+		w.addText(text)
 	}
+}
+
+func (w *writer) addText(text string) {
+	if w.waiting {
+		if w.blank.WriteString(text); isBlank(text) {
+			return
+		}
+		text, w.waiting = w.blank.String(), false
+		w.writeBlock("start", wire.Object{"content_block": outputBlock(&hub.Block{}, false)})
+	}
+	w.writeDelta("text", "text", text)
 }
 
 func (w *writer) Close(b *hub.Block) {

@@ -51,6 +51,9 @@ func liftOutput(index int, item gjson.Result, into *hub.Assembler) {
 	if id := item.Get("id").Str; kind == "reasoning" && id != "" {
 		into.Seals = append(into.Seals, id)
 	}
+	if sealed := item.Get("encrypted_content").Str; kind != "reasoning" && sealed != "" {
+		into.Seals = append(into.Seals, sealed)
+	}
 	for i := range blocks {
 		if into.HasText(index, blocks[i].Kind) {
 			blocks[i].Text = ""

@@ -27,7 +27,7 @@ func unsigned(input gjson.Result, foreign func(int) bool) string {
 		kind := kindOf(item)
 		inForeignTurn = roleOf(item) == guard.Assistant && (inForeignTurn || foreign(i))
 		switch {
-		case inForeignTurn && (kind == "reasoning" || kind == "compaction"):
+		case inForeignTurn && kind == "reasoning":
 		case inForeignTurn && (kind == "message" || kind == "function_call"), hub.IsOurs(item.Get("id").Str):
 			kept = append(kept, wire.Remove(item.Raw, "id"))
 		default:

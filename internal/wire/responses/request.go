@@ -75,9 +75,9 @@ func readField(r *wire.Request, field wire.Member) (screened bool, err error) {
 	case "prompt":
 		r.Size.Unbounded = "a stored prompt"
 	case "service_tier":
-		if value.Str == "priority" {
-			r.Size.Unbounded = "service_tier: priority"
-		}
+		r.ReadService(field, "auto", "default", "flex")
+	case "context_management":
+		r.ReadContextManagement(field)
 	}
 	return false, err
 }
@@ -135,6 +135,12 @@ func readItem(m *wire.Message, item gjson.Result) error {
 			m.Payload("output", field)
 		case name == "encrypted_content":
 			m.Sealed(field)
+			m.Seals[len(m.Seals)-1].Essential = kind != "reasoning" // A compaction is all that is left of the turns before it.
+		case name == "output" || name == "results" || name == "outputs": // What a hosted tool retrieved.
+			role := m.Role
+			m.Role = guard.Tool
+			m.Other(name, field)
+			m.Role = role
 		case name == "id" && (kind == "reasoning" || hub.IsOurs(value.Str)):
 			m.Seal(value.Str) // The provider may hold the reasoning under it.
 			m.Other("id", field)
