@@ -36,7 +36,7 @@ func (p *plan) lostOn(e *catalogue.Entry) error {
 		return nil
 	}
 	api := provider.APIFor(e, p.request.Request)
-	if api == wire.Chat && api == p.request.API {
+	if api == wire.Chat && p.request.API == wire.Chat {
 		return provider.Lost(p.setup.Config, e, p.request.Body)
 	}
 	return p.request.Lost(api)
