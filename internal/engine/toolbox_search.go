@@ -59,7 +59,8 @@ func (t *toolCall) searchFor(ctx context.Context, request search.Request) (toolb
 func (t *toolCall) find(ctx context.Context, call Call, request search.Request) (*search.Answer, error) {
 	request.Client, request.Model = t.session.client, t.session.model
 	if only := t.session.call.Only; only != nil {
-		request.Corpus, request.Method, request.Delivery, request.Among = only.Corpus, only.Method, only.Delivery, only.Among
+		request.Corpus, request.Method, request.Delivery = only.Corpus, only.Method, only.Delivery
+		request.Client = "osr eval" // Under another name than its reads, which then teach nothing.
 	}
 	answer, receipt, err := t.Search(ctx, call, request)
 	t.charge(receipt)
