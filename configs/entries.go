@@ -2,6 +2,7 @@ package configs
 
 import (
 	"cmp"
+	"encoding/json"
 	"slices"
 	"strings"
 	"time"
@@ -61,6 +62,7 @@ func (r *report) entry(spec *entrySpec, known *catalogue.List) catalogue.Entry {
 	}
 	e.ID, e.Kind, e.Model, e.Estimates = spec.ID, kind, model, nil
 	e.Description = cmp.Or(spec.Description, e.Description)
+	e.Examples, e.InputSchema = spec.Examples, r.inputSchema(spec)
 	e.Fallbacks, e.MaxConcurrency = spec.Fallbacks, int(spec.MaxConcurrency)
 
 	switch {
@@ -100,6 +102,20 @@ func (r *report) entry(spec *entrySpec, known *catalogue.List) catalogue.Entry {
 		r.problem(spec.at("token_margin"), "use 1 or more", "a token_margin below 1 would let a request exceed its cap")
 	}
 	return e
+}
+
+// inputSchema returns a tool's schema as JSON, or nil if it has none.
+func (r *report) inputSchema(spec *entrySpec) []byte {
+	if spec.InputSchema.IsZero() {
+		return nil
+	}
+	var schema map[string]any
+	err := spec.InputSchema.Decode(&schema)
+	data, jsonErr := json.Marshal(schema)
+	if err != nil || jsonErr != nil {
+		r.problem(spec.at("input_schema"), "write a JSON Schema, such as {type: object}", "the input_schema of %q is not a JSON object", spec.ID)
+	}
+	return data
 }
 
 // byToken reports whether entries of the kind are served by a provider and priced by the token.

@@ -83,6 +83,7 @@ type entrySpec struct {
 	TokenMargin    *amount    `yaml:"token_margin"`
 	MaxConcurrency count      `yaml:"max_concurrency"`
 	Fallbacks      []string   `yaml:"fallbacks"`
+	Examples       []string   `yaml:"examples"`
 	InputSchema    yaml.Node  `yaml:"input_schema"`
 
 	HTTP *searchAPISpec  `yaml:"http"`

@@ -16,9 +16,13 @@ func (o offline) Route(q eval.Query, learned *learn.State) (eval.Routing, error)
 	if err != nil {
 		return eval.Routing{}, err
 	}
-	return eval.Routing{
+	routing := eval.Routing{
 		Decision: x.Decision, Refusal: x.Refusal, Features: x.Features, InputTokens: x.InputTokens, Flagged: len(x.Findings) > 0,
-	}, nil
+	}
+	if x.Compared != nil {
+		routing.ComparedBy = x.Compared.By
+	}
+	return routing, nil
 }
 
 func (o offline) Screen(q eval.Query) (eval.Screening, error) {

@@ -28,9 +28,9 @@ func (a *app) indexCommand() *cobra.Command {
 	var offline bool
 	cmd := &cobra.Command{
 		Use:   "index [CORPUS...]",
-		Short: "Fetch the embedding model, and bring the corpora's indexes up to date",
-		Long: `Fetch the embedding model, and bring the corpora's indexes up to date. Only what
-has changed is embedded again, and an interrupted run keeps what it has done.`,
+		Short: "Fetch the embedding model, and embed corpora and the descriptions of tools",
+		Long: `Fetch the embedding model, and bring up to date the corpora's indexes and the vectors
+of tools, skills and agents. Only what has changed is embedded again, and an interrupted run keeps what it has done.`,
 		PreRunE: a.checkFormat,
 		RunE: func(cmd *cobra.Command, ids []string) error {
 			config, err := a.config(cmd.Context())
@@ -49,7 +49,7 @@ has changed is embedded again, and an interrupted run keeps what it has done.`,
 				}
 				corpora = append(corpora, c)
 			}
-			if !offline && slices.ContainsFunc(corpora, usesDefaultModel) {
+			if !offline && (slices.ContainsFunc(corpora, usesDefaultModel) || hasDescribedEntries(config)) {
 				fetchModel(cmd)
 			}
 			return withEngine(cmd, config, config.LedgerFile(), func(e *engine.Engine) (err error) {
@@ -78,7 +78,8 @@ func fetchModel(cmd *cobra.Command) {
 // index does every corpus that it can before it reports those that it could not.
 func (a *app) index(cmd *cobra.Command, e *engine.Engine, corpora []*configs.Corpus) error {
 	done := []indexed{}
-	var failures []error
+	entries, err := indexEntries(cmd, e.Config())
+	failures := []error{err}
 	for _, c := range corpora {
 		bar := newProgressBar(cmd.ErrOrStderr(), "Embedding "+c.ID, "sections")
 		stats, err := e.Index(cmd.Context(), c, bar.show)
@@ -97,8 +98,11 @@ func (a *app) index(cmd *cobra.Command, e *engine.Engine, corpora []*configs.Cor
 			fmt.Fprintf(cmd.ErrOrStderr(), "%s: %s\n", c.ID, printable(note))
 		}
 	}
-	return errors.Join(append(failures, a.show(cmd, map[string]any{"corpora": done}, func(p page) {
-		if config := e.Config(); len(corpora)+len(config.Peers)+len(config.SkillFolders) == 0 {
+	return errors.Join(append(failures, a.show(cmd, map[string]any{"corpora": done, "entries": entries}, func(p page) {
+		if entries > 0 {
+			p.line("Embedded %s.", counted(entries, "description", "descriptions"))
+		}
+		if len(corpora) == 0 && !hasDescribedEntries(e.Config()) {
 			p.line("There is no corpus to index. Add one to the configuration, such as corpora: [{id: docs, path: ./docs}]")
 		} else if len(done) > 0 {
 			p.line("CORPUS\tDOCUMENTS\tSECTIONS\tEMBEDDED\tBY")

@@ -91,10 +91,18 @@ func parseHeaders(texts []string) (http.Header, error) {
 }
 
 func describeRoute(p page, x *engine.Explanation) {
-	if x.Entry == nil {
+	switch {
+	case x.Entry == nil && len(x.Ranked) > 0:
+		p.line("Goes nowhere: %s.", x.Refusal)
+	case x.Entry == nil:
 		p.line("Refused: %s", x.Refusal)
-	} else {
+	case x.Compared != nil:
+		p.line("Goes to %s.", *x.Entry)
+	default:
 		p.line("Goes to %s (task: %s, difficulty %.2f, about %d tokens in).", *x.Entry, x.Task, x.Difficulty, x.InputTokens)
+	}
+	if x.Compared != nil && x.Compared.Note != "" {
+		p.line("Only words were compared: %s.", x.Compared.Note)
 	}
 	for _, finding := range x.Findings {
 		p.line("The guard found %s.", finding)
@@ -120,6 +128,8 @@ func describeRoute(p page, x *engine.Explanation) {
 
 func describeStanding(s router.Standing) string {
 	switch {
+	case s.Unfit:
+		return "; does not fit"
 	case s.Masked:
 		return "; a last resort, with personal data masked"
 	case s.Unproven:

@@ -15,7 +15,8 @@ with a bad row teaches nothing. A running gateway takes up the result within a s
 
 An outcomes row teaches the score and length of each entry's answer. An expect row
 teaches that the listed entries are good for the prompt, and that permitted entries
-which cost no more are not. It teaches nothing about dearer ones.`,
+which cost no more are not. It teaches nothing about dearer ones. Of tools, skills
+and agents it teaches that the listed ones fit and no others, or, if empty, that none does.`,
 		Args: cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			ctx := cmd.Context()

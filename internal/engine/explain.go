@@ -40,6 +40,8 @@ type Explanation struct {
 	Difficulty  float64          `json:"difficulty"`
 	InputTokens int              `json:"input_tokens"`
 	Findings    []ledger.Finding `json:"findings,omitempty"`
+	// Compared is nil unless the request seeks a tool, skill or agent.
+	Compared *Comparison `json:"compared,omitempty"`
 	// Features is nil for a request that the guard blocks.
 	Features *learn.Features `json:"-"`
 }
@@ -84,14 +86,17 @@ func (s *Setup) Route(q Question, learned *learn.State) (*Explanation, error) {
 	if x.Features != nil {
 		x.Task, x.Difficulty = x.Features.Task(), x.Features.Difficulty()
 	}
+	if p.match != nil {
+		x.Compared, x.Features = p.comparison(), x.Features.Seeking(p.match.Prompt)
+	}
+	if q.Top > 0 && q.Top < len(x.Ranked) {
+		x.Ranked = x.Ranked[:q.Top]
+	}
 	if refusal := (*wire.Error)(nil); errors.As(err, &refusal) {
 		x.Refusal = refusal.Message
 		return x, nil
 	}
 	x.Entry = &x.Decision.Entry().ID
-	if q.Top > 0 && q.Top < len(x.Ranked) {
-		x.Ranked = x.Ranked[:q.Top]
-	}
 	return x, nil
 }
 

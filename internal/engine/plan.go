@@ -37,6 +37,7 @@ type plan struct {
 	// query is what the router is asked, and decision what it answered.
 	query    router.Request
 	decision *router.Decision
+	match    *relevance.Match
 	route    ledger.Route
 	findings findings
 	tag      string
@@ -108,6 +109,7 @@ func (s *Setup) newPlan(request *bridge.Request, kind catalogue.Kind, call Call)
 func (p *plan) decide(learned *learn.State) error {
 	now := time.Now()
 	p.query.Features = learn.Read(p.request.Messages, p.request.Tools != "")
+	p.weighRelevance(learned)
 	p.query.Cached = p.history.Cached
 	if p.request.InToolLoop() {
 		p.query.Pinned = cmp.Or(p.query.Pinned, p.history.Last.Entry)
@@ -140,8 +142,11 @@ func (p *plan) decide(learned *learn.State) error {
 	return nil
 }
 
-// noEntry explains an empty ranking.
+// noEntry explains why no entry was chosen.
 func (p *plan) noEntry() error {
+	if len(p.decision.Ranked) > 0 {
+		return p.nothingFits()
+	}
 	const mostListed = 8
 	var rules, reasons []string
 	tooLong := true

@@ -11,6 +11,7 @@ import (
 	"osr/guard"
 	"osr/internal/health"
 	"osr/internal/provider"
+	"osr/internal/relevance"
 	"osr/internal/roster"
 	"osr/router"
 )
@@ -22,6 +23,7 @@ type Setup struct {
 
 	listing *roster.Listing
 	router  *router.Router
+	matcher *relevance.Matcher
 	entries map[string]*catalogue.Entry
 	// policies holds one for each key that has its own, and the default under "".
 	policies map[string]*policy
@@ -48,6 +50,7 @@ func newSetup(listing *roster.Listing) (*Setup, error) {
 		Config:   config,
 		listing:  listing,
 		router:   router.New(config.Entries, config.Rules),
+		matcher:  relevance.NewMatcher(config.Entries, NewEmbedder(config)),
 		entries:  map[string]*catalogue.Entry{},
 		policies: map[string]*policy{},
 		targets:  map[string]*target{},
@@ -84,6 +87,10 @@ func (s *Setup) policy(key string) *policy { return cmp.Or(s.policies[key], s.po
 
 // connect makes the entries callable. One that is called as it was under the previous setup keeps its health.
 func (s *Setup) connect(pool *provider.Pool, previous *Setup) error {
+	if previous != nil {
+		// Only the descriptions that have changed need embedding again.
+		s.matcher = relevance.NewMatcher(s.Config.Entries, previous.matcher.Embedder())
+	}
 	for _, p := range s.Config.Providers {
 		for id, entry := range s.entries {
 			if entry.Provider != p.ID {
