@@ -67,6 +67,8 @@ func New(server Server) *Client {
 		MultiRoundTrip:         &mcp.MultiRoundTripOptions{Disabled: true},
 		ToolListChangedHandler: func(context.Context, *mcp.ToolListChangedRequest) { c.markStale() },
 	})
+	c.sdk.AddSendingMiddleware(c.keepListening)
+	c.sdk.AddReceivingMiddleware(c.relistOnceListening)
 	return c
 }
 

@@ -57,6 +57,10 @@ func handler(server *mcp.Server, stateless bool) http.Handler {
 func overHTTP(t *testing.T, h http.Handler) *Client {
 	web := httptest.NewServer(h)
 	t.Cleanup(web.Close)
+	return clientOf(t, web)
+}
+
+func clientOf(t *testing.T, web *httptest.Server) *Client {
 	c := New(Server{Address: peer.Address{URL: web.URL, Transport: web.Client().Transport, MaxBody: 1 << 20}})
 	t.Cleanup(c.Close)
 	return c
@@ -113,6 +117,24 @@ func TestPagesAndChangesAreFollowedInEachRevision(t *testing.T) {
 			server.RemoveTools("echo3")
 			await(2)
 		})
+	}
+}
+
+func TestChangesAreFollowedAcrossARestart(t *testing.T) {
+	for _, stateless := range []bool{true, false} {
+		var running atomic.Value
+		running.Store(handler(newServer(), stateless))
+		web := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { running.Load().(http.Handler).ServeHTTP(w, r) }))
+		t.Cleanup(web.Close)
+		await := follow(t, clientOf(t, web))
+		await(3)
+		restarted := newServer()
+		restarted.RemoveTools("echo3")
+		running.Store(handler(restarted, stateless))
+		web.CloseClientConnections()
+		await(2)
+		restarted.RemoveTools("echo2")
+		await(1)
 	}
 }
 

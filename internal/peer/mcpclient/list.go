@@ -59,6 +59,34 @@ func (c *Client) Tools(ctx context.Context) ([]Tool, error) {
 	return slices.CompactFunc(tools, func(a, b Tool) bool { return a.Name == b.Name }), nil
 }
 
+// keepListening asks again for changes when a stateless server ends their stream, as it does on restarting.
+func (c *Client) keepListening(next mcp.MethodHandler) mcp.MethodHandler {
+	return func(ctx context.Context, method string, request mcp.Request) (mcp.Result, error) {
+		for pause := shortestPause; ; pause = min(2*pause, longestPause) {
+			result, err := next(ctx, method, request)
+			if method != "subscriptions/listen" {
+				return result, err
+			}
+			select {
+			case <-ctx.Done():
+				return result, err
+			case <-time.After(pause):
+				c.markStale()
+			}
+		}
+	}
+}
+
+// relistOnceListening catches a change that came after the list was read, and before the server began to announce them.
+func (c *Client) relistOnceListening(next mcp.MethodHandler) mcp.MethodHandler {
+	return func(ctx context.Context, method string, request mcp.Request) (mcp.Result, error) {
+		if method == "notifications/subscriptions/acknowledged" {
+			c.markStale()
+		}
+		return next(ctx, method, request)
+	}
+}
+
 // Follow reports the list of tools now and whenever it may have changed, until
 // ctx ends. In doing so it restarts a child that has died, and tries again a server that is down.
 func (c *Client) Follow(ctx context.Context, report func([]Tool, error)) {
