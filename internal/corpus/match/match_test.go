@@ -37,7 +37,7 @@ func TestLiteralsAndWords(t *testing.T) {
 
 // The literals that spare package regexp most lines must never cost a match.
 func FuzzRegexp(f *testing.F) {
-	for _, seed := range []string{`err(or|no)\s+\d+`, `^$`, `a|b*`, `(?i)É+x?`, `(ab){0,2}c`, `foo$|^bar`, `\d{4}-\d\d`, `[Ee]rror`, `[a-z]{3}.\d*`, `\s\d`, `a\nb`} {
+	for _, seed := range []string{`err(or|no)\s+\d+`, `^$`, `a|b*`, `(?i)É+x?`, `(ab){0,2}c`, `foo$|^bar`, `\d{4}-\d\d`, `[Ee]rror`, `[a-z]{3}.\d*`, `\s\d`, `(?i)rror|foo|bar `, `a\nb`} {
 		f.Add(seed, "Error 12\n\nerrno  3 foo\nbar éÉ c\n2024-03 a\nb", len(seed)%2 == 0)
 	}
 	f.Fuzz(func(t *testing.T, expression, text string, ignoreCase bool) {

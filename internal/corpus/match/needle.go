@@ -2,6 +2,7 @@ package match
 
 import (
 	"bytes"
+	"encoding/binary"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -14,6 +15,9 @@ type needle struct {
 	// anchor is the byte to look for, and offset its place in the text.
 	anchor byte
 	offset int
+	// other is the place of a second byte, if paired: then the two are looked for together, in any case.
+	other  int
+	paired bool
 	// class stands in for all that, if it is not nil.
 	class *class
 }
@@ -40,6 +44,13 @@ func needlesFor(text string, ignoreCase bool) []needle {
 		return []needle{{class: &class{}}} // An empty text is found nowhere.
 	}
 	needles := []needle{{text: []byte(text), ignoreCase: ignoreCase, anchor: text[end-1], offset: end - 1}}
+	if n := &needles[0]; least >= strings.IndexByte(commonCharacters, 'k') && len(text) > 1 {
+		// Every character is common, and so in ASCII. The search for one would stop every few bytes.
+		if n.paired = true; n.offset < len(text)/2 {
+			n.other = len(text) - 1
+		}
+		return needles
+	}
 	for r := unicode.SimpleFold(rarest); ignoreCase && r != rarest; r = unicode.SimpleFold(r) {
 		if other, spelt := needles[0], string(r); len(spelt) == utf8.RuneLen(rarest) {
 			other.anchor = spelt[len(spelt)-1]
@@ -55,7 +66,12 @@ func (n *needle) index(text []byte, from int) int {
 		return n.class.index(text, from)
 	}
 	for last := len(text) - len(n.text); from <= last; from++ {
-		i := bytes.IndexByte(text[from+n.offset:last+n.offset+1], n.anchor)
+		var i int
+		if n.paired {
+			i = indexPair(text[from+n.offset:last+n.offset+1], text[from+n.other:], n.anchor, n.text[n.other])
+		} else {
+			i = bytes.IndexByte(text[from+n.offset:last+n.offset+1], n.anchor)
+		}
 		if i < 0 {
 			break
 		}
@@ -70,6 +86,29 @@ func (n *needle) index(text []byte, from int) int {
 		}
 	}
 	return len(text)
+}
+
+// indexPair returns the first i at which first[i] is a and second[i] is b, but for
+// the bit of their case, or -1. It rules out sixteen places at a time.
+func indexPair(first, second []byte, a, b byte) int {
+	const ones, highs, lower = 0x0101010101010101, 0x8080808080808080, 0x2020202020202020
+	as, bs := uint64(a)*ones|lower, uint64(b)*ones|lower
+	second = second[:len(first)]
+	i, order := 0, binary.LittleEndian
+	for ; i+16 <= len(first); i += 16 {
+		f, s := (*[16]byte)(first[i:]), (*[16]byte)(second[i:])
+		x := ((order.Uint64(f[:8]) | lower) ^ as) | ((order.Uint64(s[:8]) | lower) ^ bs)
+		y := ((order.Uint64(f[8:]) | lower) ^ as) | ((order.Uint64(s[8:]) | lower) ^ bs)
+		if ((x-ones)&^x|(y-ones)&^y)&highs != 0 { // A byte of x or y is zero.
+			break
+		}
+	}
+	for ; i < len(first); i++ {
+		if !differ(first[i], a) && !differ(second[i], b) {
+			return i
+		}
+	}
+	return -1
 }
 
 // differ reports bytes that are not one character in any case.
