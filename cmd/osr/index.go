@@ -49,7 +49,7 @@ of tools, skills and agents. Only what has changed is embedded again, and an int
 				}
 				corpora = append(corpora, c)
 			}
-			if !offline && (slices.ContainsFunc(corpora, usesDefaultModel) || hasDescribedEntries(config)) {
+			if !offline && (slices.ContainsFunc(corpora, usesDefaultModel) || hasDescribedEntries(config) || len(config.Peers)+len(config.SkillFolders) > 0) {
 				fetchModel(cmd)
 			}
 			return withEngine(cmd, config, config.LedgerFile(), func(e *engine.Engine) (err error) {
@@ -102,7 +102,7 @@ func (a *app) index(cmd *cobra.Command, e *engine.Engine, corpora []*configs.Cor
 		if entries > 0 {
 			p.line("Embedded %s.", counted(entries, "description", "descriptions"))
 		}
-		if len(corpora) == 0 && !hasDescribedEntries(e.Config()) {
+		if config := e.Config(); len(corpora)+len(config.Peers) == 0 && !hasDescribedEntries(config) {
 			p.line("There is no corpus to index. Add one to the configuration, such as corpora: [{id: docs, path: ./docs}]")
 		} else if len(done) > 0 {
 			p.line("CORPUS\tDOCUMENTS\tSECTIONS\tEMBEDDED\tBY")
