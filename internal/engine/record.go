@@ -118,7 +118,7 @@ func (x *exchange) account(row *ledger.Request) {
 	if a != nil && (row.Status == http.StatusOK || row.Status == wire.StatusHungUp) {
 		row.CeilingEntry, row.Ceiling = x.ceiling(a)
 		row.BaselineEntry, row.Baseline = row.CeilingEntry, row.Ceiling
-		if x.baseline != nil {
+		if x.baseline != nil && x.baseline.Kind == a.entry.Kind { // No chat model would have made an embedding.
 			row.BaselineEntry, row.Baseline, row.BaselineKnown = x.baseline.ID, x.costOn(x.baseline, a), true
 			row.Estimated = row.Estimated || x.isRouted() && !x.baseline.PriceKnown()
 		}

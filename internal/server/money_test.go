@@ -41,6 +41,19 @@ func TestCostAndBaseline(t *testing.T) {
 	}
 }
 
+func TestAnEmbeddingSavesNothingAgainstAChatModel(t *testing.T) {
+	const vectors = `{"data":[{"embedding":[0.5],"index":0}],"usage":{"prompt_tokens":1000}}`
+	g := gt.Start(t, `
+providers: [{id: p, base_url: "$1"}]
+catalogue: [{id: text-embedding-3-small, kind: embedding}]
+ledger: {baseline: gpt-4o}
+routing: {aliases: [{name: text-embedding-ada-002, to: auto}]}`, gt.NewProvider(t, gt.Replies(200, vectors)))
+	for model, want := range map[string]string{"auto": "0", "text-embedding-ada-002": "0.00008"} {
+		row := g.Row(g.Do(http.MethodPost, "/v1/embeddings", `{"model":"`+model+`","input":"a"}`))
+		same(t, "saved by "+model, row.Saved().String(), want)
+	}
+}
+
 func TestUsageAsProvidersReportIt(t *testing.T) {
 	tests := []struct {
 		name, usage string
