@@ -157,5 +157,8 @@ func (x *exchange) costOn(e *catalogue.Entry, a *attempt) catalogue.Money {
 	}
 	usage := a.usage
 	usage.Cached = max(usage.Cached, x.history.Cacheable)
+	if e.Provider != a.entry.Provider {
+		usage.LongCacheWrite = 0 // The double rate for an hour's cache is this provider's own.
+	}
 	return e.Price.Cost(usage)
 }

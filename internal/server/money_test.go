@@ -111,6 +111,19 @@ func TestBaselineKeepsItsPromptCache(t *testing.T) {
 	same(t, "baselines", []string{g.Row(first).Baseline.String(), g.Row(second).Baseline.String()}, []string{"0.1", "0.02"})
 }
 
+func TestABaselinePaysNoOtherProvidersRateForAnHoursCache(t *testing.T) {
+	const answer = `{"id":"msg_1","type":"message","content":[{"type":"text","text":"ok"}],"stop_reason":"end_turn",` +
+		`"usage":{"input_tokens":0,"cache_creation_input_tokens":100000,"cache_creation":{"ephemeral_1h_input_tokens":100000},"output_tokens":0}}`
+	for baseline, want := range map[string]string{"gpt-4o": "0.25", "claude-sonnet-4-6": "0.6"} {
+		g := gt.Start(t, `
+providers: [{id: anthropic, type: anthropic, base_url: "$1"}]
+catalogue: [{id: claude-haiku-4-5, kind: model}]
+ledger: {baseline: `+baseline+`}`, gt.NewProvider(t, gt.Replies(200, answer)))
+		row := g.Row(g.Chat(gt.Prompt("auto", "hi")))
+		same(t, "cost, and that on "+baseline, []string{row.Cost.String(), row.Baseline.String()}, []string{"0.2", want})
+	}
+}
+
 // spendsAll reports as many tokens as a request allows it.
 func spendsAll(w http.ResponseWriter, r *http.Request) {
 	body, _ := io.ReadAll(r.Body)
