@@ -78,7 +78,7 @@ func (a *app) catalogueCommand() *cobra.Command {
 }
 
 func describeEntries(p page, entries []listedEntry) {
-	p.line("ID\tKIND\tPROVIDER\tWHERE\tIN\tOUT\tPRICED\tQUALITY\tSAFETY\tWINDOW\tCAPABILITIES")
+	p.line("ID\tKIND\tPROVIDER\tWHERE\tIN\tOUT\tA CALL\tPRICED\tQUALITY\tSAFETY\tWINDOW\tCAPABILITIES")
 	for _, e := range entries {
 		figure := func(field string, value float64) string {
 			if slices.Contains(e.Estimates, field) {
@@ -86,9 +86,12 @@ func describeEntries(p page, entries []listedEntry) {
 			}
 			return strconv.FormatFloat(value, 'f', -1, 64)
 		}
-		where, window, priced := e.Region, "-", cmp.Or(e.PriceDate, "in the file")
+		where, window, perCall, priced := e.Region, "-", "-", cmp.Or(e.PriceDate, "in the file")
 		if e.OnPrem {
 			where = strings.TrimSpace("on-prem " + where)
+		}
+		if e.Price.PerCall > 0 {
+			perCall = figure("price", e.Price.PerCall)
 		}
 		if e.ContextWindow > 0 {
 			window = figure("context_window", float64(e.ContextWindow))
@@ -96,11 +99,11 @@ func describeEntries(p page, entries []listedEntry) {
 		if slices.Contains(e.Estimates, "price") {
 			priced = "unknown"
 		}
-		p.line("%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s", e.ID, e.Kind, cmp.Or(e.Provider, "-"), cmp.Or(where, "-"),
-			figure("price", e.Price.Input), figure("price", e.Price.Output), priced, figure("quality", e.Quality), figure("safety", e.Safety),
-			window, cmp.Or(strings.Join(suggest.Strings(e.Capabilities), ","), "-"))
+		p.line("%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s", e.ID, e.Kind, cmp.Or(e.Provider, "-"), cmp.Or(where, "-"),
+			figure("price", e.Price.Input), figure("price", e.Price.Output), perCall, priced,
+			figure("quality", e.Quality), figure("safety", e.Safety), window, cmp.Or(strings.Join(suggest.Strings(e.Capabilities), ","), "-"))
 	}
-	p.line("\nPrices are US dollars per million tokens. ~ marks an estimate.")
+	p.line("\nPrices are US dollars: IN and OUT per million tokens. ~ marks an estimate.")
 }
 
 func (a *app) updatePricesCommand() *cobra.Command {
