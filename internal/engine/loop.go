@@ -127,7 +127,7 @@ func (l *loop) offloadResults(ctx context.Context) {
 			return text
 		}
 		held := offload.New(text, false)
-		text = held.Summary() + "\n" + toolbox.Passage{Source: held.Path, Text: held.Ends(limit)}.String()
+		text = held.Summary(toolloop.Prefix) + "\n" + toolbox.Passage{Source: held.Path, Text: held.Ends(limit)}.String()
 		l.held[held.Path], l.keptOut = held, l.keptOut+size-tokens.Estimate(text)
 		return text
 	})

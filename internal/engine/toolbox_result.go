@@ -13,6 +13,7 @@ import (
 	"osr/internal/offload"
 	"osr/internal/tokens"
 	"osr/internal/toolbox"
+	"osr/internal/toolloop"
 	"osr/internal/verify"
 	"osr/internal/wire"
 )
@@ -41,8 +42,12 @@ func (t *toolCall) offload(r *toolbox.Result) {
 		r.Note("The result has about %d tokens and could not be stored, so only its first and last lines are shown. Ask for less at a time.", size)
 		return
 	}
-	r.Note("%s", stored.Summary())
-	t.keptOut += size - tokens.Estimate(stored.Summary()+ends.Text)
+	summary := stored.Summary("")
+	if t.session.inLoop {
+		summary = stored.Summary(toolloop.Prefix)
+	}
+	r.Note("%s", summary)
+	t.keptOut += size - tokens.Estimate(summary+ends.Text)
 }
 
 // stored returns a result that was kept from the caller.

@@ -98,10 +98,10 @@ func headOf(line string, size int) string {
 	return head
 }
 
-// Summary says how large the result is, and how to get at it.
-func (r Result) Summary() string {
+// Summary says how large the result is, and how to get at it. The reader knows osr's tools under toolPrefix.
+func (r Result) Summary(toolPrefix string) string {
 	return fmt.Sprintf("The result has %d lines and about %d tokens, so only its first and last lines are shown. "+
-		"It is kept whole at the path %s for the tools grep and read.", len(r.lines()), tokens.Estimate(r.Text), r.Path)
+		"It is kept whole at the path %s for the tools %sgrep and %[4]sread.", len(r.lines()), tokens.Estimate(r.Text), r.Path, toolPrefix)
 }
 
 func (r Result) lines() []string { return strings.Split(strings.TrimSuffix(r.Text, "\n"), "\n") }

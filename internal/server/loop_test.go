@@ -168,7 +168,7 @@ func TestTheClientsOwnResultIsOffloadedAlikeOnEveryTurn(t *testing.T) {
 	answerOf(t, g.Chat(afterExport("call_9", `[{"type":"text","text":`+rows+`}]`)))
 	calls := cloud.Calls()
 	ends := calls[0].Get("messages.2.content").Str
-	holds(t, ends, "order,total", "!8125.50")
+	holds(t, ends, "osr_grep and osr_read", "order,total", "!8125.50")
 	holds(t, calls[1].Get("messages.4.content").Str, "8125.50")
 	same(t, "what stood for it later", []string{calls[1].Get("messages.2.content").Str, calls[2].Get("messages.2.content.0.text").Str}, []string{ends, ends})
 	if _, err := os.Stat(g.Engine.Config().ResultsDir()); err == nil || keptOut(t, g) < 200_000 {

@@ -15,8 +15,8 @@ import (
 )
 
 const (
-	// prefix keeps osr's tools apart from the client's, which often has a read or a grep of its own.
-	prefix = "osr_"
+	// Prefix keeps osr's tools apart from the client's, which often has a read or a grep of its own.
+	Prefix = "osr_"
 	// onPremMark starts the id of a call that is handed to the client by a loop that has read on-premises text.
 	onPremMark = "onprem_"
 )
@@ -45,7 +45,7 @@ func Obstacle(r *wire.Request) string {
 // LeavesNoChoice reports whether a request's tool_choice rules out osr's tools.
 func LeavesNoChoice(r *wire.Request) bool {
 	choice := gjson.Get(r.Body, "tool_choice")
-	return choice.Str == "none" || choice.IsObject() && !strings.HasPrefix(choice.Get("function.name").Str, prefix)
+	return choice.Str == "none" || choice.IsObject() && !strings.HasPrefix(choice.Get("function.name").Str, Prefix)
 }
 
 // New adds tools to a chat completion that has been read. A tool of the client's keeps its name.
@@ -59,7 +59,7 @@ func New(r *wire.Request, tools []toolbox.Definition) *Conversation {
 	}
 	taken, _ := r.Schemas()
 	for _, d := range tools {
-		name := prefix + d.Name
+		name := Prefix + d.Name
 		if _, isTaken := taken[name]; !isTaken {
 			function := wire.Object{"name": name, "description": d.Description, "parameters": d.Schema()}
 			c.names, c.ours = append(c.names, name), append(c.ours, string(wire.Object{"type": "function", "function": function}.JSON()))
@@ -112,7 +112,7 @@ func (c *Conversation) Sort(message string) (ours []Call, theirs []string) {
 	for _, call := range wire.Items(gjson.Get(message, "tool_calls")) {
 		// A client without tools could do nothing with a call of one that the model made up.
 		if name := call.Get("function.name").Str; slices.Contains(c.names, name) || c.theirs == nil {
-			ours = append(ours, Call{call.Get("id").Str, strings.TrimPrefix(name, prefix), call.Get("function.arguments").String()})
+			ours = append(ours, Call{call.Get("id").Str, strings.TrimPrefix(name, Prefix), call.Get("function.arguments").String()})
 		} else {
 			theirs = append(theirs, call.Raw)
 		}
