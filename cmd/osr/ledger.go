@@ -105,6 +105,9 @@ func describeSummary(p page, s *ledger.Summary, config *configs.Config, by ...st
 	p.line("Quality\t%s\t%s", strings.TrimSpace(st.Quality+" "+st.Margin), st.QualityBasis)
 	p.line("Spent\t%s\tOn %s, of which %s failed or refused.",
 		savings.Amount(s.Cost, s.Totals), savings.Count(s.Requests, "request"), savings.Number(s.Failed))
+	if st.KeptOut != "" {
+		p.line("Kept out of context\t%s\t%s", st.KeptOut, st.KeptOutBasis)
+	}
 
 	table := func(title string, lines []savings.Line) {
 		p.line("\n%s\tREQUESTS\tSPENT\tBASELINE\tSAVED\tQUALITY\tGRADED", strings.ToUpper(title))
@@ -183,6 +186,9 @@ func describeRequest(p page, r *ledger.Request) {
 	p.line("Route\t%s: asked for %s, answered by %s", r.Route, r.Model, cmp.Or(r.Entry, "none"))
 	p.line("Tokens\t%d in (%d cached), %d out, in %.0f ms", r.Input, r.Cached, r.Output, r.LatencyMS)
 	p.line("Cost\t%s", savings.OfRequest(r))
+	if r.KeptOut != 0 {
+		p.line("Kept out\tabout %d tokens", r.KeptOut)
+	}
 	if r.Key != "" || r.Tag != "" {
 		p.line("From\tkey %s, tag %s", printable(cmp.Or(r.Key, "(none)")), printable(cmp.Or(r.Tag, "(none)")))
 	}

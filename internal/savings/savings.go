@@ -19,6 +19,8 @@ type Statement struct {
 	Loss                   bool
 	// Quality is the mean grade of the answers of entries that osr chose freely, or "unmeasured". Margin is "" or such as "± 0.03".
 	Quality, Margin, QualityBasis string
+	// KeptOut is the tokens that osr's tools kept out of context, or "" if there are none. KeptOutBasis qualifies it.
+	KeptOut, KeptOutBasis string
 	// Lines add up to Total.
 	Lines []Line
 	Total Line
@@ -91,6 +93,10 @@ func Of(s *ledger.Summary, config *configs.Config) Statement {
 	if s.Estimated > 0 {
 		st.note("~ marks a figure with an estimate in it: %s of %s had unreported tokens or a guessed price.",
 			Number(s.Estimated), Count(s.Requests, "request"))
+	}
+	if s.KeptOut > 0 {
+		st.KeptOut = "~" + Count(s.KeptOut, "token")
+		st.KeptOutBasis = "An estimate for offloading and research, less what was read back. No saving includes it."
 	}
 	st.note("%s", prices(s, config))
 	return st

@@ -174,6 +174,7 @@ func TestALargeResultIsStoredForItsKey(t *testing.T) {
 	if spent := len(ends+row) / 4; spent > 300 || whole < 100_000 || keptOut(t, g) >= whole {
 		t.Errorf("one figure took %d tokens; kept out: %d, and %d after the grep", spent, whole, keptOut(t, g))
 	}
+	holds(t, g.Do(http.MethodGet, "/", "", g.Key("admin", ledger.Terms{Admin: true})...).Body, "Kept out of context")
 	holds(t, owner.use("read", path+`,"offset":31339,"limit":1`), "8125.50", "offset 31340")
 	holds(t, owner.use("read", path+`,"limit":50000`), "The next page has offset", "!first and last")
 	holds(t, other.use("read", path), "Error: no result is stored")
