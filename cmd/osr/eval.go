@@ -22,6 +22,7 @@ type evalFlags struct {
 	baseline, saveBaseline string
 	reports                []string
 	corpus                 string
+	agent                  agentFlags
 }
 
 func (a *app) evalCommand() *cobra.Command {
@@ -45,6 +46,7 @@ FILE is JSON Lines, a JSON array, YAML, CSV or TSV, with rows such as:
 		RunE: func(cmd *cobra.Command, args []string) error { return a.evaluate(cmd, args[0], &f) },
 	}
 	f.addTo(cmd)
+	f.agent.addTo(cmd)
 	flags := cmd.Flags()
 	flags.Float64("min-accuracy", 0, "fail if less than this `share` of the rows is right")
 	flags.Float64("min-recall", 0, "fail if a detector catches less than this `share` of what it should")
@@ -85,6 +87,9 @@ func (a *app) evaluate(cmd *cobra.Command, path string, f *evalFlags) error {
 		result, err = evaluateSearch(cmd, setup.Config, data, f.corpus, gate)
 	} else {
 		result, err = data.Evaluate(cmd.Context(), offline{setup}, known, gate)
+	}
+	if err == nil {
+		err = f.agent.run(cmd, setup.Config, data, f.corpus, result)
 	}
 	if err != nil {
 		return err

@@ -16,6 +16,8 @@ type Search struct {
 	// Methods has the figures among all documents, and Distracted those among a row's relevant ones and a few others.
 	Methods    []Method `json:"methods"`
 	Distracted []Method `json:"distractors"`
+	// Agent is nil unless a model was given.
+	Agent *Agent `json:"agent,omitempty"`
 }
 
 // A Method is how one way to search did.
@@ -45,5 +47,5 @@ func (s *Search) sections() []section {
 	for _, m := range s.Distracted {
 		few.Rows = append(few.Rows, slices.Concat([]string{fmt.Sprint(m.Distractors)}, cells(m)))
 	}
-	return []section{whole, few}
+	return append([]section{whole, few}, s.Agent.sections()...)
 }
