@@ -49,14 +49,14 @@ of tools, skills and agents. Only what has changed is embedded again, and an int
 				}
 				corpora = append(corpora, c)
 			}
-			if !offline && (slices.ContainsFunc(corpora, usesDefaultModel) || hasDescribedEntries(config) || len(config.Peers)+len(config.SkillFolders) > 0) {
+			if !offline && (slices.ContainsFunc(corpora, usesDefaultModel) || hasDescribedEntries(config)) {
 				fetchModel(cmd)
 			}
 			return withEngine(cmd, config, config.LedgerFile(), func(e *engine.Engine) (err error) {
 				if everything {
 					err = askPeers(cmd, e)
 				}
-				return errors.Join(err, a.index(cmd, e, corpora))
+				return errors.Join(err, a.index(cmd, e, corpora, hasDescribedEntries(config)))
 			})
 		},
 	}
@@ -76,10 +76,15 @@ func fetchModel(cmd *cobra.Command) {
 }
 
 // index does every corpus that it can before it reports those that it could not.
-func (a *app) index(cmd *cobra.Command, e *engine.Engine, corpora []*configs.Corpus) error {
+func (a *app) index(cmd *cobra.Command, e *engine.Engine, corpora []*configs.Corpus, described bool) error {
 	done := []indexed{}
-	entries, err := indexEntries(cmd, e.Config())
-	failures := []error{err}
+	var failures []error
+	var entries int
+	if described {
+		var err error
+		entries, err = indexEntries(cmd, e.Config())
+		failures = append(failures, err)
+	}
 	for _, c := range corpora {
 		bar := newProgressBar(cmd.ErrOrStderr(), "Embedding "+c.ID, "sections")
 		stats, err := e.Index(cmd.Context(), c, bar.show)
@@ -102,7 +107,7 @@ func (a *app) index(cmd *cobra.Command, e *engine.Engine, corpora []*configs.Cor
 		if entries > 0 {
 			p.line("Embedded %s.", counted(entries, "description", "descriptions"))
 		}
-		if config := e.Config(); len(corpora)+len(config.Peers) == 0 && !hasDescribedEntries(config) {
+		if len(corpora) == 0 && !described {
 			p.line("There is no corpus to index. Add one to the configuration, such as corpora: [{id: docs, path: ./docs}]")
 		} else if len(done) > 0 {
 			p.line("CORPUS\tDOCUMENTS\tSECTIONS\tEMBEDDED\tBY")

@@ -24,7 +24,8 @@ func describedEntries(config *configs.Config) []*catalogue.Entry {
 	return entries
 }
 
-// hasDescribedEntries reports whether there are such entries, or servers, agents or skills that may bring some.
+// hasDescribedEntries reports whether the file has such entries, or servers, agents or skills that may
+// bring some. osr's own skill is no reason to fetch a model.
 func hasDescribedEntries(config *configs.Config) bool {
 	return len(describedEntries(config))+len(config.Peers)+len(config.SkillFolders) > 0
 }
