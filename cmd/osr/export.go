@@ -2,6 +2,7 @@ package main
 
 import (
 	"bufio"
+	"cmp"
 	"encoding/json"
 	"errors"
 
@@ -21,7 +22,7 @@ ledger.capture) as rows for "osr train" and "osr eval".`,
 		Args: cobra.NoArgs,
 		RunE: a.onLedger(func(cmd *cobra.Command, _ []string, book *ledger.Ledger) error {
 			format, err := a.format("jsonl", "json", "csv", "dataset")
-			if err != nil {
+			if err = cmp.Or(err, checkPeriod(*filter)); err != nil {
 				return err
 			}
 			out := bufio.NewWriter(cmd.OutOrStdout())

@@ -38,7 +38,7 @@ func (a *app) ledgerCommand() *cobra.Command {
 				}
 			}
 			config, err := a.config(cmd.Context())
-			if err != nil {
+			if err = cmp.Or(err, checkPeriod(filter)); err != nil {
 				return err
 			}
 			return withLedger(cmd.Context(), config, func(book *ledger.Ledger) error {
@@ -52,46 +52,9 @@ func (a *app) ledgerCommand() *cobra.Command {
 	}
 	cmd.Flags().StringSliceVar(&by, "by", []string{string(ledger.ByEntry)},
 		"group by these `dimensions`: "+byDay+", "+strings.Join(suggest.Strings(ledger.Dimensions()), ", "))
-	shared := cmd.PersistentFlags()
-	shared.Var(moment{&filter.Since}, "since", "count from this `time`: a date, an RFC 3339 time, or an age such as 24h or 7d")
-	shared.Var(moment{&filter.Until}, "until", "count up to this `time`")
-	shared.Func("where", "count only one group, given as `dimension=name`, such as key=support; may be repeated", func(text string) error {
-		dimension, name, ok := strings.Cut(text, "=")
-		if !ok || !slices.Contains(ledger.Dimensions(), ledger.Dimension(dimension)) {
-			return errors.New("write DIMENSION=NAME; " + suggest.Fix(dimension, suggest.Strings(ledger.Dimensions())))
-		}
-		filter.Match[ledger.Dimension(dimension)] = name
-		return nil
-	})
-	shared.BoolVar(&filter.Audit, "audit", false, "count only requests that a rule applied to or in which the guard found something")
+	addFilterFlags(cmd, &filter)
 	cmd.AddCommand(a.exportCommand(&filter), a.showRequestCommand(), a.backupCommand())
 	return cmd
-}
-
-// A moment is a flag that holds a time.
-type moment struct{ at *time.Time }
-
-func (moment) Type() string   { return "time" }
-func (moment) String() string { return "" }
-
-func (m moment) Set(text string) error {
-	for _, layout := range []string{time.RFC3339, time.DateOnly} {
-		if at, err := time.Parse(layout, text); err == nil {
-			*m.at = at
-			return nil
-		}
-	}
-	age, err := time.ParseDuration(text)
-	if days, isDays := strings.CutSuffix(text, "d"); isDays {
-		var n int
-		n, err = strconv.Atoi(days)
-		age = time.Duration(n) * 24 * time.Hour
-	}
-	if err != nil || age < 0 {
-		return errors.New("use a date such as 2026-01-31 (UTC), an RFC 3339 time, or an age such as 24h or 7d")
-	}
-	*m.at = time.Now().Add(-age)
-	return nil
 }
 
 // describeSummary needs a summary that is grouped by route, and by each of by.
