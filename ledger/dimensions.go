@@ -29,7 +29,7 @@ const (
 	ByFinding Dimension = "finding"
 	// ByExposure groups the requests with personal data by their Exposure, in parts by entry.
 	ByExposure Dimension = "personal_data"
-	// ByFailure groups by the entries that failed a call through a fault of their own.
+	// ByFailure groups by the entries that failed a call through a fault of their own, in parts by the entry that then answered.
 	ByFailure Dimension = "failed_on"
 
 	// byAccount groups by Account, in parts by baseline.
@@ -124,9 +124,13 @@ func (r *Request) marks() string {
 	if exposure := r.Exposure(); exposure != "" {
 		mark(ByExposure, string(exposure), r.Entry)
 	}
+	var answered string
+	if r.Status == http.StatusOK {
+		answered = r.Entry
+	}
 	for _, a := range r.Attempts {
 		if !slices.Contains([]string{"ok", "too_long", "rejected", "hung_up", "interrupted"}, a.Outcome) {
-			mark(ByFailure, a.Entry, "")
+			mark(ByFailure, a.Entry, answered)
 		}
 	}
 	return strings.Join(lines, "")

@@ -82,10 +82,11 @@ func Of(ctx context.Context, e *engine.Engine, f ledger.Filter) (*Rankings, erro
 	r, statuses := &Rankings{Object: object, Version: version, Since: f.Since, Entries: []Entry{}}, e.Statuses()
 	for _, entry := range e.Config().Entries {
 		used, kind, status := s.Group(ledger.ByEntry, entry.ID), s.Group(ledger.ByKind, string(entry.Kind)), statuses[entry.ID]
-		answers, failures := used.Requests-used.Failed, s.Group(ledger.ByFailure, entry.ID).Requests
+		answers, failures := used.Requests-used.Failed, s.Group(ledger.ByFailure, entry.ID)
+		tried := answers + failures.Requests - failures.Part(entry.ID).Requests // Those that it answered at a second call are in both.
 		r.Entries = append(r.Entries, Entry{
 			ID: entry.ID, Kind: entry.Kind, Model: entry.Model, Price: &entry.Price, PriceDate: entry.PriceDate,
-			Answers: answers, Share: share(answers, kind.Requests-kind.Failed), LatencyMS: used.LatencyMS, ErrorRate: share(failures, answers+failures),
+			Answers: answers, Share: share(answers, kind.Requests-kind.Failed), LatencyMS: used.LatencyMS, ErrorRate: share(failures.Requests, tried),
 			Estimate: status.Learned.Estimate, Tasks: status.Learned.Tasks,
 			Private: &Private{entry.Provider, entry.Region, entry.OnPrem, !entry.PriceKnown(), used.Cost, health(status)},
 		})

@@ -159,6 +159,13 @@ func TestOverviewTellsAKnownBaselineFromTheCeiling(t *testing.T) {
 	}
 }
 
+func TestARepeatedCallIsOneRequestInTheErrorRate(t *testing.T) {
+	g := gt.Start(t, twoModels, gt.NewProvider(t, gt.Fails(http.StatusBadGateway, "down"), gt.Answers("big")), gt.NewProvider(t, nil))
+	wantEntry(t, g.Chat(gt.Prompt("big", "hi")), "big")
+	wantEntry(t, g.Chat(gt.Prompt("big", "hi")), "big")
+	same(t, "rankings", g.Do(http.MethodGet, "/v1/rankings", "").Get("entries.0.[id,answers,error_rate]").Raw, `["big",2,0.5]`)
+}
+
 func TestRankings(t *testing.T) {
 	for _, public := range []bool{false, true} {
 		g := gt.Start(t, twoModels+noRetries+fmt.Sprintf("dashboard: {public_rankings: %t}\n", public),
