@@ -20,24 +20,33 @@ func (a *app) exportCommand(filter *ledger.Filter) *cobra.Command {
 --format dataset prints the graded requests whose messages were kept (see
 ledger.capture) as rows for "osr train" and "osr eval".`,
 		Args: cobra.NoArgs,
-		RunE: a.onLedger(func(cmd *cobra.Command, _ []string, book *ledger.Ledger) error {
+		RunE: func(cmd *cobra.Command, _ []string) error {
 			format, err := a.format("jsonl", "json", "csv", "dataset")
 			if err = cmp.Or(err, checkPeriod(*filter)); err != nil {
 				return err
 			}
-			out := bufio.NewWriter(cmd.OutOrStdout())
-			encoder := jsonEncoder(out)
-			switch format {
-			case "csv":
-				err = book.WriteCSV(cmd.Context(), *filter, out)
-			case "dataset":
-				err = exportDataset(cmd, book, *filter, encoder)
-			default:
-				err = book.Requests(cmd.Context(), *filter, func(r *ledger.Request) error { return encoder.Encode(r) })
+			config, err := a.config(cmd.Context())
+			if err != nil {
+				return err
 			}
-			return errors.Join(err, out.Flush())
-		}),
+			warnOfGaps(cmd, config, *filter, true)
+			return withLedger(cmd.Context(), config, func(book *ledger.Ledger) error { return export(cmd, book, *filter, format) })
+		},
 	}
+}
+
+func export(cmd *cobra.Command, book *ledger.Ledger, filter ledger.Filter, format string) (err error) {
+	out := bufio.NewWriter(cmd.OutOrStdout())
+	encoder := jsonEncoder(out)
+	switch format {
+	case "csv":
+		err = book.WriteCSV(cmd.Context(), filter, out)
+	case "dataset":
+		err = exportDataset(cmd, book, filter, encoder)
+	default:
+		err = book.Requests(cmd.Context(), filter, func(r *ledger.Request) error { return encoder.Encode(r) })
+	}
+	return errors.Join(err, out.Flush())
 }
 
 func exportDataset(cmd *cobra.Command, book *ledger.Ledger, filter ledger.Filter, encoder *json.Encoder) error {

@@ -41,6 +41,7 @@ func (a *app) ledgerCommand() *cobra.Command {
 			if err = cmp.Or(err, checkPeriod(filter)); err != nil {
 				return err
 			}
+			warnOfGaps(cmd, config, filter, len(filter.Match) > 0 || filter.Audit)
 			return withLedger(cmd.Context(), config, func(book *ledger.Ledger) error {
 				summary, err := book.Summary(cmd.Context(), filter, dimensions...)
 				if err != nil {
