@@ -86,6 +86,17 @@ func Of(s *ledger.Summary, config *configs.Config) Statement {
 		st.note("On %s served in observe mode, routing would have %s %s of the %s spent.",
 			Count(observed.Requests, "request"), verb, Dollars(abs(s.WouldSave)), Dollars(observed.Cost))
 	}
+	var apart []string
+	if s.Account(ledger.Known).Requests > 0 && s.Account(ledger.AtMost).Saved != 0 {
+		apart = append(apart, "have only the ceiling for a baseline")
+	}
+	if s.Account(ledger.Moved).Saved != 0 {
+		apart = append(apart, "a rule moved")
+	}
+	if apart != nil {
+		st.note("The headline leaves out the requests that %s. %q includes them, as does saved_usd in JSON.",
+			strings.Join(apart, ", and those that "), st.Total.Label)
+	}
 	if st.Total.AtMost {
 		st.note("≤ marks a saving against the ceiling, the catalogue's most expensive model, which you might never have used. " +
 			"Name the model that you would use in ledger.baseline, or send its name as an alias.")
