@@ -2,6 +2,7 @@ package main
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -69,10 +70,8 @@ func (a *app) evaluate(cmd *cobra.Command, path string, f *evalFlags) error {
 	if err != nil {
 		return err
 	}
-	for _, report := range f.reports {
-		if format, file, _ := strings.Cut(report, "="); file == "" || !slices.Contains(eval.Formats(), format) {
-			return fmt.Errorf("--report %q is not format=file, such as html=report.html; the formats are %s", report, strings.Join(eval.Formats(), ", "))
-		}
+	if err := f.checkOutputs(cmd, path, cmp.Or(a.source().File, configs.DefaultFile)); err != nil {
+		return err
 	}
 	gate, err := f.gate(cmd)
 	if err != nil {
@@ -122,6 +121,33 @@ func (a *app) evaluate(cmd *cobra.Command, path string, f *evalFlags) error {
 		return err
 	}
 	return writeFile(f.saveBaseline, baseline)
+}
+
+// checkOutputs refuses a file to write that has no name, or that the run reads: outcomes and learned state cost money to make.
+func (f *evalFlags) checkOutputs(cmd *cobra.Command, inputs ...string) error {
+	inputs = append(inputs, f.train, f.state)
+	if cmd.Flags().Changed("save-baseline") && f.saveBaseline == "" {
+		return errors.New("--save-baseline has an empty name; give a file, such as baseline.json")
+	}
+	err := checkNotAmong(f.saveBaseline, inputs)
+	for _, report := range f.reports {
+		format, file, _ := strings.Cut(report, "=")
+		if file == "" || !slices.Contains(eval.Formats(), format) {
+			return fmt.Errorf("--report %q is not format=file, such as html=report.html; the formats are %s", report, strings.Join(eval.Formats(), ", "))
+		}
+		err = cmp.Or(err, checkNotAmong(file, append(inputs, f.baseline)))
+	}
+	return err
+}
+
+func checkNotAmong(output string, inputs []string) error {
+	out, _ := os.Stat(output) // A file that is not there is the same as no other.
+	for _, input := range inputs {
+		if in, _ := os.Stat(input); os.SameFile(in, out) {
+			return fmt.Errorf("%s is read by this run and would be overwritten; write to another file", output)
+		}
+	}
+	return nil
 }
 
 func (f *evalFlags) gate(cmd *cobra.Command) (eval.Gate, error) {
