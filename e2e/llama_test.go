@@ -93,13 +93,14 @@ func goLlama(t *testing.T, client *openai.Client) {
 	}
 }
 
-func startLlama(t *testing.T) *server {
+func startLlama(t *testing.T, flags ...string) *server {
 	t.Helper()
 	address := freeAddress(t)
 	host, port, _ := net.SplitHostPort(address) // It came from a listener.
 	// One thread, because llama.cpp's threads spin while they wait for a busy core.
 	cmd := exec.Command(tool(t, "llama/bin/llama-server"), "--model", tool(t, "model/model.gguf"),
 		"--host", host, "--port", port, "--metrics", "--ctx-size", "2048", "--parallel", "1", "--threads", "1")
+	cmd.Args = append(cmd.Args, flags...)
 	return startServer(t, cmd, address, "/health")
 }
 
