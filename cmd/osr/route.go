@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -70,6 +71,7 @@ func (a *app) routeCommand() *cobra.Command {
 	flags.StringVar(&batch, "batch", "", "route each row of a JSON Lines `file`, and print a JSON line for each")
 	flags.StringVar(&kind, "kind", "model", "the `kind` of entry to choose")
 	flags.IntVar(&question.Top, "top", 0, "show only the first `n` of the ranking")
+	flags.BoolVar(&question.Plan, "plan", false, "also choose the skill and the tools that the model should get")
 	flags.StringVar(&model, "model", "auto", "the `name` that the client asks for: a preset, an alias or an entry")
 	flags.StringVar(&weights, "weights", "", "weights, such as `quality=1,cost=0.5`")
 	flags.StringVar(&question.Key, "key", "", "the `name` of the key that the request comes with")
@@ -104,6 +106,9 @@ func describeRoute(p page, x *engine.Explanation) {
 	if x.Compared != nil && x.Compared.Note != "" {
 		p.line("Only words were compared: %s.", x.Compared.Note)
 	}
+	if x.Plan != nil {
+		describeKit(p, x.Plan)
+	}
 	for _, finding := range x.Findings {
 		p.line("The guard found %s.", finding)
 	}
@@ -124,6 +129,17 @@ func describeRoute(p page, x *engine.Explanation) {
 	for _, e := range x.Excluded {
 		p.line("%s\t%s\t%s", e.Entry, e.Rule, e.Reason)
 	}
+}
+
+func describeKit(p page, kit *engine.Kit) {
+	skill, tools := "none fits", []string{}
+	if kit.Skill != nil {
+		skill = *kit.Skill
+	}
+	for _, tool := range kit.Tools {
+		tools = append(tools, tool.Name)
+	}
+	p.line("Skill: %s. Tools: %s.", skill, cmp.Or(strings.Join(tools, ", "), "none fits"))
 }
 
 func describeStanding(s router.Standing) string {

@@ -6,8 +6,10 @@ import (
 	"slices"
 
 	"osr/catalogue"
+	"osr/configs"
 	"osr/internal/wire"
 	"osr/router"
+	"osr/router/learn"
 )
 
 // lostOnAgent says why an agent cannot answer the request, which it would hear only as text, or returns "".
@@ -45,4 +47,40 @@ func (p *plan) keepNamed() error {
 		return wire.Errorf(http.StatusBadRequest, "unsupported_request", "%q cannot serve this request: %s", name, d.Excluded[0].Reason)
 	}
 	return p.noEntry()
+}
+
+// considerAgents puts an agent ahead of the models, if it may answer for "auto" and either scores higher or has just asked the user something.
+func (p *plan) considerAgents(learned *learn.State) {
+	if p.query.Kind != catalogue.Model || !slices.ContainsFunc(p.setup.Config.Peers, func(a configs.Peer) bool { return a.Auto }) {
+		return
+	}
+	models := p.decision.Ranked
+	var chosen *router.Candidate
+	for _, c := range p.seek(catalogue.Agent, p.request, learned).Ranked {
+		peer := p.setup.Config.Peer(c.Entry.ID)
+		if peer == nil || !peer.Auto || len(models) > 0 && (c.Standing.Masked || c.Standing.Ailing) {
+			continue
+		}
+		if p.answers(c.Entry.ID) {
+			chosen = &c
+			break
+		}
+		if chosen == nil && !c.Standing.Unfit && p.query.Pinned == "" && (len(models) == 0 || c.Score > models[0].Score) {
+			chosen = &c
+		}
+	}
+	if chosen != nil {
+		chosen.Standing.Unfit = false
+		p.decision.Ranked = slices.Insert(models, 0, *chosen)
+	}
+}
+
+// answers reports whether the request answers a question on which an agent is waiting.
+func (p *plan) answers(agent string) bool {
+	for _, m := range slices.Backward(p.request.Messages) {
+		if m.Role == "assistant" {
+			return p.history.Last.Entry == agent && p.setup.listing.Item(agent).Agent.Asked(m.Text)
+		}
+	}
+	return false
 }

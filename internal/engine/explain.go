@@ -2,6 +2,7 @@ package engine
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"net/http"
 	"slices"
@@ -28,6 +29,7 @@ type Question struct {
 	Terms  ledger.Terms
 	Kind   catalogue.Kind // The default is catalogue.Model.
 	Top    int            // How many of the ranking to keep; 0 keeps all.
+	Plan   bool           // Whether to give a Kit. A row asks for one with "plan": true.
 }
 
 // An Explanation is the answer to a Question.
@@ -42,6 +44,7 @@ type Explanation struct {
 	Findings    []ledger.Finding `json:"findings,omitempty"`
 	// Compared is nil unless the request seeks a tool, skill or agent.
 	Compared *Comparison `json:"compared,omitempty"`
+	Plan     *Kit        `json:"plan,omitempty"`
 	// Features is nil for a request that the guard blocks.
 	Features *learn.Features `json:"-"`
 }
@@ -68,7 +71,13 @@ func (s *Setup) Route(q Question, learned *learn.State) (*Explanation, error) {
 			return nil, wire.Invalid("top", "must be a whole number of 1 or more")
 		}
 	}
+	if q.Plan = q.Plan || gjson.GetBytes(q.Row, "plan").Type == gjson.True; q.Plan && q.Kind != catalogue.Model {
+		return nil, wire.Invalid("plan", "begins with a model; leave out kind")
+	}
 	p, err := s.newPlan(bridge.Of(request), q.Kind, Call{Header: q.Header, Key: q.Key, Terms: q.Terms})
+	if err == nil && !q.Plan {
+		err = p.equip(context.Background(), learned)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -77,12 +86,15 @@ func (s *Setup) Route(q Question, learned *learn.State) (*Explanation, error) {
 		p.expectOfAnyCorpus()
 	}
 	p.screen()
-	err = p.blocked()
-	if err == nil {
+	var kit *Kit
+	if err = p.blocked(); err == nil {
+		if q.Plan {
+			kit = p.pack(learned)
+		}
 		err = p.decide(learned)
 	}
 	undecided := &router.Decision{Ranked: []router.Candidate{}, Excluded: []router.Exclusion{}, Rules: []string{}}
-	x := &Explanation{Decision: cmp.Or(p.decision, undecided), InputTokens: request.Size.Input, Findings: p.listFindings(), Features: p.query.Features}
+	x := &Explanation{Decision: cmp.Or(p.decision, undecided), InputTokens: p.request.Size.Input, Plan: kit, Findings: p.listFindings(), Features: p.query.Features}
 	if x.Features != nil {
 		x.Task, x.Difficulty = x.Features.Task(), x.Features.Difficulty()
 	}
@@ -96,7 +108,9 @@ func (s *Setup) Route(q Question, learned *learn.State) (*Explanation, error) {
 		x.Refusal = refusal.Message
 		return x, nil
 	}
-	x.Entry = &x.Decision.Entry().ID
+	if x.Entry = &x.Decision.Entry().ID; kit != nil {
+		kit.Model = x.Entry
+	}
 	return x, nil
 }
 

@@ -41,6 +41,9 @@ type plan struct {
 	route    ledger.Route
 	findings findings
 	tag      string
+	// skill is the one that was added to the request, and dropped how many of its tools were taken out.
+	skill   string
+	dropped int
 
 	// baseline is the model that the team would otherwise have used, if that is known.
 	baseline *catalogue.Entry
@@ -131,6 +134,8 @@ func (p *plan) decide(learned *learn.State) error {
 		p.decision.Ranked = nil
 	case moved:
 		p.route, p.alternative = ledger.Forced, p.setup.entries[p.query.Named]
+	case p.route == ledger.Routed:
+		p.considerAgents(learned)
 	case p.route == ledger.Observed:
 		unnamed := p.query
 		unnamed.Named = ""

@@ -51,6 +51,9 @@ type Receipt struct {
 	MovedBy string
 	// OutputLimit is the limit on the answer's tokens, if osr set or lowered it.
 	OutputLimit int
+	// Skill is the one whose instructions were added, and ToolsDropped how many of the request's tools were left out.
+	Skill        string
+	ToolsDropped int
 	// LeftOut names the settings that the model does not take.
 	LeftOut []string
 
@@ -130,7 +133,10 @@ func (e *Engine) Chat(ctx context.Context, call Call) (*Receipt, error) {
 		call.step.bind(x)
 	} else if err := x.admit(); err != nil {
 		return &x.receipt, err
+	} else if err := x.equip(ctx, e.learner.State()); err != nil {
+		return &x.receipt, err
 	}
+	x.receipt.Skill, x.receipt.ToolsDropped = x.skill, x.dropped
 	if loops {
 		return &x.receipt, x.runLoop(ctx) // Each of its steps comes this way again.
 	}

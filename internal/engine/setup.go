@@ -28,7 +28,8 @@ type Setup struct {
 	// policies holds one for each key that has its own, and the default under "".
 	policies map[string]*policy
 	// targets holds the entries that can be called.
-	targets map[string]*target
+	targets   map[string]*target
+	toolLists *toolLists
 }
 
 type policy struct {
@@ -55,6 +56,7 @@ func newSetup(listing *roster.Listing) (*Setup, error) {
 		policies: map[string]*policy{},
 		targets:  map[string]*target{},
 	}
+	s.toolLists = newToolLists()
 	for i := range config.Entries {
 		s.entries[config.Entries[i].ID] = &config.Entries[i]
 	}

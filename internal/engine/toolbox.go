@@ -41,8 +41,9 @@ func tools() []tool {
 		newTool(toolbox.List(), hasCorpus, (*toolCall).list),
 		newTool(toolbox.Research(), canSearch, (*toolCall).research),
 		newTool(toolbox.Verify(), canSearch, (*toolCall).verify),
+		newTool(toolbox.Find(), hasEntries, (*toolCall).findEntries),
 		newTool(toolbox.Call(), hasPeers, (*toolCall).callEntry),
-		newTool(toolbox.Skill(), hasSkills, (*toolCall).useSkill),
+		newTool(toolbox.Skill(), hasEntries, (*toolCall).useSkill),
 	}
 }
 

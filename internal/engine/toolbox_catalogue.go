@@ -1,19 +1,23 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"net/http"
+	"slices"
 	"strings"
 
 	"osr/catalogue"
 	"osr/configs"
+	"osr/guard"
 	"osr/internal/peer/agent"
+	"osr/internal/search"
 	"osr/internal/toolbox"
 	"osr/internal/wire"
 )
 
-func hasPeers(c *configs.Config) bool  { return len(c.Peers) > 0 }
-func hasSkills(c *configs.Config) bool { return len(c.SkillFolders) > 0 }
+func hasPeers(c *configs.Config) bool   { return len(c.Peers) > 0 }
+func hasEntries(c *configs.Config) bool { return len(c.Peers)+len(c.SkillFolders) > 0 }
 
 func (t *toolCall) callEntry(ctx context.Context, args toolbox.CallArgs) (toolbox.Result, error) {
 	item, err := t.setup.item(args.Name, catalogue.Tool, catalogue.Agent)
@@ -89,4 +93,48 @@ func (t *toolCall) useSkill(ctx context.Context, args toolbox.SkillArgs) (toolbo
 		}
 		return nil
 	})
+}
+
+// findEntries ranks the tools, skills and agents for a task. It calls nothing, and so leaves no row.
+func (t *toolCall) findEntries(_ context.Context, args toolbox.FindArgs) (r toolbox.Result, err error) {
+	const mostFound = 20
+	kinds := []catalogue.Kind{catalogue.Tool, catalogue.Skill, catalogue.Agent}
+	if slices.Contains(kinds, args.Kind) {
+		kinds = []catalogue.Kind{args.Kind}
+	} else if args.Kind != "" {
+		return r, wire.Invalid("kind", "must be tool, skill or agent")
+	}
+	x, err := t.exchangeFor(viewOf(search.Auto, args.Task, "task", guard.Text{Role: guard.User, Content: args.Task}), catalogue.Tool)
+	if err == nil {
+		err = x.admit()
+	}
+	if err != nil {
+		return r, err
+	}
+	if x.screen(); x.blocked() != nil {
+		return r, x.blocked()
+	}
+
+	var rules []string
+	for _, kind := range kinds {
+		decision := x.seek(kind, x.request, t.learner.State())
+		for _, e := range fitting(decision, min(cmp.Or(max(args.Top, 0), fewTools), mostFound)) {
+			r.Passages = append(r.Passages, toolbox.OfEntry(e, t.setup.listing.Item(e.ID) != nil))
+		}
+		for _, excluded := range decision.Excluded {
+			rules = append(rules, excluded.Rule)
+		}
+	}
+	if r.Passages == nil {
+		r.Note("Nothing fits this task.")
+	} else {
+		r.Note("The best of each kind come first. Use call for a tool or an agent, and skill for a skill.")
+	}
+	if slices.Sort(rules); rules != nil {
+		r.Note("Some entries are ruled out for this request, by: %s.", strings.Join(slices.Compact(rules), ", "))
+	}
+	if unheard := t.setup.listing.Unheard; unheard != nil {
+		r.Note("These servers have not yet listed their tools: %s.", strings.Join(unheard, ", "))
+	}
+	return r, nil
 }

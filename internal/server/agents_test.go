@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"regexp"
 	"slices"
+	"strings"
 	"testing"
 
 	"osr/catalogue"
@@ -73,4 +74,31 @@ func TestAnAgentIsCalledFollowedUpAndCancelledAsATool(t *testing.T) {
 	holds(t, ask(`"message": "Oslo", `+task.FindString(asked)), "completed", "Booked: Oslo")
 	holds(t, ask(`"cancel": true, `+task.FindString(ask(`"message": "Hello"`))), "canceled")
 	holds(t, ask(`"cancel": true`), "Error: arguments must hold")
+}
+
+func TestAutoConsidersAnAgentOnlyWhereItMayAndFits(t *testing.T) {
+	byWordsAlone(t)
+	const trip = "Book a flight and a hotel for my trip"
+	if g, _ := startAgent(t, "", ""); g.Chat(gt.Prompt("auto", trip)).Entry() != "local" {
+		t.Error("an agent answered unbidden")
+	}
+	g, travel := startAgent(t, "auto: true", "")
+	const answer = "To the largest city of Norway, if you please"
+	asked := strings.Replace(secondTurn("auto", trip, false), "Oslo", answer, 1)
+	for _, turn := range [][2]string{
+		{gt.Prompt("auto", "Tune my guitar"), "local"},
+		{gt.Prompt("auto", trip, `"osr": {"on_prem": true}`), "local"},
+		{gt.Prompt("auto", trip, `"response_format": {"type": "json_object"}`), "local"},
+		{gt.Prompt("auto", trip), "travel"},
+		{asked, "travel"},
+		{strings.TrimSuffix(asked, "]}") + `, {"role": "assistant", "content": "Booked: ` + answer + `"}, {"role": "user", "content": "Thanks. Now help me to tune my old guitar"}]}`, "local"},
+	} {
+		if reply := g.Chat(turn[0]); reply.Entry() != turn[1] {
+			t.Errorf("%s went to %q, want %q", turn[0], reply.Entry(), turn[1])
+		}
+	}
+	travel.Stop()
+	if reply := g.Chat(gt.Prompt("auto", trip)); reply.Entry() != "local" {
+		t.Errorf("with the agent down: %s", reply.Body)
+	}
 }

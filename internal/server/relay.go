@@ -57,6 +57,10 @@ func describe(c *gin.Context, receipt *engine.Receipt) {
 	c.Header("X-OSR-Entry", headerText(receipt.Entry))
 	c.Header("X-OSR-Rule", headerText(receipt.MovedBy))
 	c.Header("X-OSR-Left-Out", strings.Join(receipt.LeftOut, ", "))
+	c.Header("X-OSR-Skill", headerText(receipt.Skill))
+	if receipt.ToolsDropped > 0 {
+		c.Header("X-OSR-Tools-Dropped", strconv.Itoa(receipt.ToolsDropped))
+	}
 	if receipt.OutputLimit > 0 {
 		c.Header("X-OSR-Output-Limit", strconv.Itoa(receipt.OutputLimit))
 	}

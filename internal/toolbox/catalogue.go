@@ -97,10 +97,12 @@ func task() Parameter {
 	return text("task", "The task as you gave it to find, so that find can learn. It is not passed on.")
 }
 
-// OfEntry returns what a model needs in order to use an entry.
-func OfEntry(e *catalogue.Entry) Passage {
+// OfEntry returns what a model needs in order to use an entry. usable says that osr can run it.
+func OfEntry(e *catalogue.Entry, usable bool) Passage {
 	lines := []string{fmt.Sprintf("%s %q: %s", e.Kind, e.ID, e.Description)}
-	if e.Kind == catalogue.Agent {
+	if !usable {
+		lines = append(lines, "Only the client can run it.")
+	} else if e.Kind == catalogue.Agent {
 		lines = append(lines, "Arguments: "+string(Agent().Schema()))
 	} else if e.InputSchema != nil {
 		lines = append(lines, "Arguments: "+string(e.InputSchema))

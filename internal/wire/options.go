@@ -25,6 +25,9 @@ type Options struct {
 	Rules []router.Rule
 	// Toolbox, unless nil, says whether osr offers its own tools to the model.
 	Toolbox *bool
+	// WithSkill asks for the instructions of the best skill. MaxTools, unless 0, is how many of the request's tools to keep.
+	WithSkill bool
+	MaxTools  int
 }
 
 const longestTag = 100
@@ -39,6 +42,8 @@ var options = [...]option{
 	{"on_prem", "X-OSR-On-Prem"},
 	{"tag", "X-OSR-Tag"},
 	{"toolbox", "X-OSR-Toolbox"},
+	{"with_skill", "X-OSR-With-Skill"},
+	{"max_tools", "X-OSR-Max-Tools"},
 }
 
 // OptionKeys lists the keys of the "osr" object.
@@ -107,7 +112,7 @@ func headerValue(key, text string) gjson.Result {
 		return gjson.Parse("[" + strings.Join(items, ",") + "]")
 	case "tag":
 		return gjson.ParseBytes(AppendString(nil, text))
-	case "on_prem", "toolbox":
+	case "on_prem", "toolbox", "with_skill":
 		if on, err := strconv.ParseBool(text); err == nil {
 			return gjson.Parse(strconv.FormatBool(on))
 		}
@@ -152,6 +157,13 @@ func (o *Options) set(key, param string, value gjson.Result) error {
 			return Invalid(param, "must be true or false")
 		}
 		return nil
+	case "with_skill":
+		o.WithSkill = value.Bool()
+		return Member{Name: param}.Expect(value.IsBool(), "true or false")
+	case "max_tools":
+		var err error
+		o.MaxTools, err = Member{Name: param, Value: value}.WholeNumber(math.MaxInt16)
+		return err
 	case "region":
 		for _, region := range value.Array() {
 			require.Regions = append(require.Regions, region.Str)

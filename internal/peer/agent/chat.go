@@ -109,8 +109,16 @@ func (c Chat) converse(ctx context.Context, messages []gjson.Result, emit func(s
 	if reply.Thread != (Thread{}) {
 		c.threads.Add(sha256.Sum256([]byte(transcript(messages)+line("assistant", reply.Text))), reply.Thread)
 	}
+	if reply.Task != "" {
+		c.threads.Add(questionKey(reply.Text), Thread{})
+	}
 	return reply.Text, nil
 }
+
+// Asked reports whether the agent has given a text as its answer to a chat, and then waited for more.
+func (c *Client) Asked(text string) bool { return c.threads.Contains(questionKey(text)) }
+
+func questionKey(text string) [sha256.Size]byte { return sha256.Sum256([]byte(line("question", text))) }
 
 func transcript(messages []gjson.Result) string {
 	var text strings.Builder

@@ -1,0 +1,145 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"encoding/json"
+	"net/http"
+	"slices"
+
+	lru "github.com/hashicorp/golang-lru/v2"
+
+	"osr/catalogue"
+	"osr/internal/conversation"
+	"osr/internal/equip"
+	"osr/internal/relevance"
+	"osr/internal/wire"
+	"osr/internal/wire/bridge"
+	"osr/router"
+	"osr/router/learn"
+)
+
+// fewTools is how many tools a plan, or find, gives unless it is told.
+const fewTools = 5
+
+// toolLists holds a matcher for each of the latest lists of tools that clients have sent, by the list's hash.
+type toolLists = lru.Cache[[sha256.Size]byte, *relevance.Matcher]
+
+func newToolLists() *toolLists {
+	lists, _ := lru.New[[sha256.Size]byte, *relevance.Matcher](32) // It only refuses a size below 1.
+	return lists
+}
+
+// seek ranks the entries of another kind for a request, under this plan's rules and findings.
+func (p *plan) seek(kind catalogue.Kind, request *bridge.Request, learned *learn.State) *router.Decision {
+	other := &plan{setup: p.setup, request: request, history: &conversation.History{}, holder: p.holder, query: p.query}
+	other.query.Kind, other.query.Named, other.query.Pinned, other.query.Needs = kind, "", "", nil
+	_ = other.decide(learned) // The decision itself says that nothing fits.
+	return other.decision
+}
+
+// fitting returns up to most of the entries that fit.
+func fitting(d *router.Decision, most int) (entries []*catalogue.Entry) {
+	for _, c := range d.Ranked[:min(most, len(d.Ranked))] {
+		if !c.Standing.Unfit {
+			entries = append(entries, c.Entry)
+		}
+	}
+	return entries
+}
+
+// asking returns a request that has only a conversation.
+func asking(messages []learn.Message) *bridge.Request {
+	return bridge.Of(&wire.Request{View: wire.View{Messages: messages}})
+}
+
+// opening returns a conversation up to its first answer. What is chosen by that stays the same on every turn, and so prompt caches hold.
+func opening(messages []learn.Message) []learn.Message {
+	asked := max(slices.IndexFunc(messages, func(m learn.Message) bool { return m.Role == "user" }), 0)
+	if answered := slices.IndexFunc(messages[asked:], func(m learn.Message) bool { return m.Role == "assistant" }); answered >= 0 {
+		return messages[:asked+answered]
+	}
+	return messages
+}
+
+// equip gives a chat completion the best skill, and trims its tools, if it asks for that.
+func (p *plan) equip(ctx context.Context, learned *learn.State) error {
+	options, body := p.request.Options, p.request.Body
+	if !options.WithSkill && options.MaxTools == 0 {
+		return nil
+	}
+	if p.request.API != wire.Chat {
+		return wire.Errorf(http.StatusBadRequest, "unsupported_request", "osr.with_skill and osr.max_tools work only on /v1/chat/completions; call that, or leave them out")
+	}
+	// Rules match what the client sent, whether or not the model gets to see it.
+	p.screen()
+	start := opening(p.request.Messages)
+	if options.MaxTools > 0 && p.request.Tools != "" {
+		match := p.setup.matcherOf(p.request.Tools).Match(ctx, catalogue.Tool, sought(start), new(relevance.Memory))
+		body, p.dropped = equip.Trim(body, options.MaxTools, func(name string) float64 {
+			chance, _ := match.Fit(&catalogue.Entry{ID: name})
+			return chance
+		})
+	}
+	if options.WithSkill {
+		// A skill that is only described in the catalogue has no instructions to give.
+		skills := fitting(p.seek(catalogue.Skill, asking(start), learned), len(p.setup.entries))
+		if i := slices.IndexFunc(skills, func(e *catalogue.Entry) bool { return p.setup.listing.Item(e.ID) != nil }); i >= 0 {
+			p.skill = skills[i].ID
+			body = equip.Instruct(body, p.skill, p.setup.listing.Item(p.skill).Skill.Instructions)
+		}
+	}
+	if body == p.request.Body {
+		return nil
+	}
+
+	equipped, err := bridge.Read(wire.Chat, []byte(body), p.query.Header)
+	if err != nil {
+		return err
+	}
+	sealedBy := map[int]conversation.Author{}
+	for message, author := range p.sealedBy {
+		sealedBy[message+len(equipped.Messages)-len(p.request.Messages)] = author
+	}
+	*p.request, p.query.Size, p.sealedBy = *equipped, equipped.Size, sealedBy
+	return nil
+}
+
+func (s *Setup) matcherOf(tools string) *relevance.Matcher {
+	key := sha256.Sum256([]byte(tools))
+	matcher, ok := s.toolLists.Get(key)
+	if !ok {
+		matcher = relevance.NewMatcher(equip.Entries(tools), s.matcher.Embedder())
+		s.toolLists.Add(key, matcher)
+	}
+	return matcher
+}
+
+// A Kit is a model with the skill and the tools that it should get. Model and Skill are nil if there is none.
+type Kit struct {
+	Model *string   `json:"model"`
+	Skill *string   `json:"skill"`
+	Tools []KitTool `json:"tools"`
+}
+
+// A KitTool is what a model has to be told of a tool.
+type KitTool struct {
+	Name        string          `json:"name"`
+	Description string          `json:"description"`
+	InputSchema json.RawMessage `json:"input_schema,omitempty"`
+}
+
+// pack chooses a kit's skill and tools. It comes before the choice of the model, which has to be able to call them.
+func (p *plan) pack(learned *learn.State) *Kit {
+	kit, request := &Kit{Tools: []KitTool{}}, asking(p.request.Messages)
+	if skill := p.seek(catalogue.Skill, request, learned).Entry(); skill != nil {
+		kit.Skill = &skill.ID
+	}
+	for _, e := range fitting(p.seek(catalogue.Tool, request, learned), cmp.Or(p.request.Options.MaxTools, fewTools)) {
+		kit.Tools = append(kit.Tools, KitTool{e.ID, e.Description, e.InputSchema})
+		p.request.Need(catalogue.Tools)
+	}
+	p.query.Needs = p.request.Needs
+	return kit
+}
