@@ -233,3 +233,22 @@ func TestOptingIntoTheToolbox(t *testing.T) {
 		}
 	}
 }
+
+// Providers refuse a tool's result unless the reasoning that led to the call comes back as they signed it.
+func TestTheLoopReturnsSignedReasoningToItsProvider(t *testing.T) {
+	t.Setenv("LOOP_KEY", gt.ProviderKey)
+	for _, kind := range []string{"anthropic", "gemini", "openrouter"} {
+		t.Run(kind, func(t *testing.T) {
+			bothWays(t, func(t *testing.T, fields string) {
+				// The imitation calls a tool that osr does not have, and is told so.
+				provider := gt.NewProvider(t, gt.Imitates(kind))
+				g := gt.Start(t, `{providers: [{id: p, type: `+kind+`, base_url: "$1/v1", api_key_env: LOOP_KEY}],
+  catalogue: [{id: e, kind: model}], toolbox: {max_steps: 2}}`, provider)
+				reply := g.Chat(gt.Prompt("auto", "What is the weather in Paris?", fields))
+				answer, calls := answerOf(t, reply), provider.Calls()
+				same(t, "steps and calls handed back", []int{len(calls), len(answer.Calls)}, []int{2, 0})
+				holds(t, calls[1].Body, gt.Signature, "osr has no tool")
+			})
+		})
+	}
+}
