@@ -105,7 +105,7 @@ func (e *Endpoint) Classify(status int, header http.Header, body []byte) *Failur
 		f.Detail += ": check the provider's key, credit, base_url and model name"
 	case TooLong:
 		f.Detail += ": the request is too long for it"
-		f.Reply.Code = "context_length_exceeded"
+		f.Reply.Code, f.Reply.ProviderCode = "context_length_exceeded", ""
 	}
 	return f
 }
@@ -150,9 +150,9 @@ func statusWithin(root gjson.Result) int {
 // reply keeps the body of an error that has OpenAI's or Anthropic's shape, and the message of any.
 func reply(status int, root gjson.Result) *wire.Error {
 	message := cmp.Or(root.Get("error.message").Str, root.Get("error").Str, root.Get("message").Str, root.Get("detail").String())
-	err := &wire.Error{Status: status, Code: "provider_error", Message: cmp.Or(message, fmt.Sprintf("the provider answered with status %d", status))}
-	if code := root.Get("error.code").Str; code != "" {
-		err.Code = code
+	err := &wire.Error{
+		Status: status, Code: "provider_error", ProviderCode: root.Get("error.code").Str,
+		Message: cmp.Or(message, fmt.Sprintf("the provider answered with status %d", status)),
 	}
 	if root.Get("error.message").Str != "" && gjson.Valid(root.Raw) {
 		err.Body = []byte(root.Raw)

@@ -143,6 +143,7 @@ func (s *Server) handle(handler func(*gin.Context) error) gin.HandlerFunc {
 			return
 		}
 		failure := s.explain(c, err)
+		_ = c.Error(failure) // For the monitor.
 		if c.Writer.Written() {
 			return
 		}

@@ -1,6 +1,7 @@
 package wire
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"net/http"
@@ -18,6 +19,8 @@ type Error struct {
 	Code    string
 	Param   string // The field at fault, if any.
 	Message string
+	// ProviderCode, if set, is sent in place of Code. It may quote the user, so it is never recorded.
+	ProviderCode string
 	// RetryAfter is how long the client should wait, if that is known.
 	RetryAfter time.Duration
 	// Body, if set, is a provider's own error, passed on as it is to a client of the same shape of errors.
@@ -54,7 +57,7 @@ func (e *Error) Event(api API, sent int) sse.Event {
 	case Responses:
 		// The API defines the flat fields, and SDKs look for the nested ones.
 		event := e.object(api)
-		maps.Copy(event, Object{"type": "error", "sequence_number": sent, "code": e.Code, "message": e.Message, "param": nil})
+		maps.Copy(event, Object{"type": "error", "sequence_number": sent, "code": e.sentCode(), "message": e.Message, "param": nil})
 		return sse.Event{Name: "error", Data: event.JSON()}
 	case Messages:
 		return sse.Event{Name: "error", Data: pretty.Ugly(e.JSON(api))}
@@ -62,8 +65,10 @@ func (e *Error) Event(api API, sent int) sse.Event {
 	return sse.Event{Data: pretty.Ugly(e.JSON(api))}
 }
 
+func (e *Error) sentCode() string { return cmp.Or(e.ProviderCode, e.Code) }
+
 func (e *Error) object(api API) Object {
-	fields := Object{"message": e.Message, "type": e.kind(api), "code": e.Code, "param": nil}.Set("param", e.Param)
+	fields := Object{"message": e.Message, "type": e.kind(api), "code": e.sentCode(), "param": nil}.Set("param", e.Param)
 	if api == Messages {
 		return Object{"type": "error", "error": fields}
 	}
