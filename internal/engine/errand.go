@@ -59,7 +59,6 @@ func (t *toolCall) runErrand(ctx context.Context, item *roster.Item, task, argum
 	if t.charge(&e.receipt); err != nil {
 		return toolbox.Result{}, err
 	}
-	t.query.PII = append(t.query.PII, e.query.PII...)
 	e.result.Note("The request_id of this call, for feedback, is %s.", e.receipt.RequestID)
 	return e.result, nil
 }

@@ -98,6 +98,9 @@ type ToolAnswer struct {
 
 // UseTool runs a tool with call.Body as its arguments. client is the harness's name, or "". Its error is a *wire.Error.
 func (e *Engine) UseTool(ctx context.Context, call Call, client, name string) (ToolAnswer, error) {
+	if name == toolbox.Find().Name || name == toolbox.Call().Name {
+		e.roster.Await(ctx) // A client that has just started osr would otherwise find no tools.
+	}
 	s := &session{exchange: e.newExchange(call), client: search.ClientName(client, call.Header)}
 	view := wire.View{Model: search.Auto}
 	err := view.Options.ReadHeaders(call.Header)

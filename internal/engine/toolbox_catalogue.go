@@ -13,6 +13,7 @@ import (
 	"osr/internal/peer/agent"
 	"osr/internal/search"
 	"osr/internal/toolbox"
+	"osr/internal/toolloop"
 	"osr/internal/wire"
 )
 
@@ -128,7 +129,11 @@ func (t *toolCall) findEntries(_ context.Context, args toolbox.FindArgs) (r tool
 	if r.Passages == nil {
 		r.Note("Nothing fits this task.")
 	} else {
-		r.Note("The best of each kind come first. Use call for a tool or an agent, and skill for a skill.")
+		prefix := ""
+		if t.session.inLoop {
+			prefix = toolloop.Prefix
+		}
+		r.Note("The best of each kind come first. Use %[1]scall for a tool or an agent, and %[1]sskill for a skill.", prefix)
 	}
 	if slices.Sort(rules); rules != nil {
 		r.Note("Some entries are ruled out for this request, by: %s.", strings.Join(slices.Compact(rules), ", "))

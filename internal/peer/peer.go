@@ -103,6 +103,9 @@ func (t *Trace) Seen() Seen {
 
 // Failure says what a call's error means. It is Billable if the call may have had an effect.
 func (s Seen) Failure(ctx context.Context, err error) *provider.Failure {
+	if inner, ok := errors.AsType[*url.Error](err); ok {
+		err = inner.Err // The address may hold a key.
+	}
 	f := &provider.Failure{Cause: provider.Broken, Detail: "the connection broke", Billable: s.Taken, RetryAfter: s.RetryAfter, Err: err}
 	status := fmt.Sprintf("status %d", s.Status)
 	switch {

@@ -9,7 +9,6 @@ import (
 	"fmt"
 	"io/fs"
 	"net/http"
-	"net/url"
 	"os"
 	"path/filepath"
 	"reflect"
@@ -57,12 +56,16 @@ type member struct {
 	agent  *agent.Client
 	// file keeps what it said.
 	file string
+	// answered is closed once it has first been asked, whatever came of that.
+	answered chan struct{}
 
 	// The roster's lock guards the rest. unread is why file could not be read.
 	said     description
 	unread   error
 	down     bool
 	unfollow context.CancelFunc
+	followed time.Time
+	asked    bool
 }
 
 // A description is what a peer says that it offers. Its Version is 0 until it has said so.
@@ -75,7 +78,7 @@ type description struct {
 func newMember(w way, dataDir string) *member {
 	// Another command or address may offer other things under the same id.
 	identity := sha256.Sum256(fmt.Appendf(nil, "%q %q %q %q", w.id, w.kind, w.Command, w.URL))
-	m := &member{way: w, file: filepath.Join(dataDir, "peers", fmt.Sprintf("%x.json", identity[:12]))}
+	m := &member{way: w, answered: make(chan struct{}), file: filepath.Join(dataDir, "peers", fmt.Sprintf("%x.json", identity[:12]))}
 	if w.kind == catalogue.Agent {
 		m.agent = agent.New(w.Address)
 	} else {
@@ -156,15 +159,11 @@ func (d description) store(file string) error {
 	return os.Rename(draft, file)
 }
 
-// explained adds the cause to a failure to list, which cannot quote a user. It leaves out the address, which may hold a key.
+// explained adds the cause to a failure to list, which cannot quote a user.
 func explained(err error) error {
 	failure, ok := errors.AsType[*provider.Failure](err)
 	if !ok || failure.Err == nil {
 		return err
 	}
-	cause := failure.Err
-	if inner, ok := errors.AsType[*url.Error](cause); ok {
-		cause = inner.Err
-	}
-	return fmt.Errorf("%w: %w", failure, cause)
+	return fmt.Errorf("%w: %w", failure, failure.Err)
 }

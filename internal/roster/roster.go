@@ -18,8 +18,12 @@ import (
 	"osr/guard"
 )
 
-// rereadEvery is how soon a change in a folder of skills shows.
-const rereadEvery = 10 * time.Second
+const (
+	// rereadEvery is how soon a change in a folder of skills shows.
+	rereadEvery = 10 * time.Second
+	// patience is how long after its start a server is waited for, if nothing is known of its tools.
+	patience = 10 * time.Second
+)
 
 // A Roster publishes a new Listing whenever its configuration, or what that brings, changes. It is safe for concurrent use.
 type Roster struct {
@@ -161,6 +165,7 @@ func (r *Roster) followMembers() {
 		if r.following && m.unfollow == nil {
 			var ctx context.Context
 			ctx, m.unfollow = context.WithCancel(r.life)
+			m.followed = time.Now()
 			r.work.Go(func() { m.follow(ctx, func(d description, err error) { _ = r.hear(m, d, err) }) })
 		}
 	}
@@ -168,8 +173,10 @@ func (r *Roster) followMembers() {
 
 // hear takes in what a peer has said, or that it could not be asked. Its error is that of asking or of storing.
 func (r *Roster) hear(m *member, said description, askErr error) (err error) {
+	var first bool
 	r.update(func() bool {
 		wasDown := m.down
+		first, m.asked = !m.asked, true
 		if m.down = askErr != nil; m.down {
 			if !wasDown {
 				r.log.Warn("a server or agent is down, and osr keeps trying it", "id", m.way.id, "error", explained(askErr))
@@ -184,7 +191,29 @@ func (r *Roster) hear(m *member, said description, askErr error) (err error) {
 		}
 		return changed || wasDown
 	})
+	if first {
+		close(m.answered)
+	}
 	return cmp.Or(explained(askErr), err)
+}
+
+// Await waits briefly for the peers that have only just been started, and of which nothing is stored.
+func (r *Roster) Await(ctx context.Context) {
+	deadlines := map[*member]time.Time{}
+	r.mu.Lock()
+	for _, m := range r.state.members {
+		if !m.asked && m.said.Version == 0 {
+			deadlines[m] = m.followed.Add(patience)
+		}
+	}
+	r.mu.Unlock()
+	for m, deadline := range deadlines {
+		select {
+		case <-m.answered:
+		case <-ctx.Done():
+		case <-time.After(time.Until(deadline)):
+		}
+	}
 }
 
 // Refresh asks every server and agent what it offers, and stores that. It returns the failures by id.
