@@ -111,7 +111,7 @@ func (a *evalAgent) chat(ctx context.Context, call engine.Call, q eval.Query, mo
 		"model": model, "osr": options, "messages": []wire.Object{{"role": "system", "content": instructions}, {"role": "user", "content": text}},
 	}.JSON()
 
-	receipt, err := a.engine.Chat(ctx, call)
+	receipt, err := a.engine.Serve(ctx, call)
 	a.left -= receipt.Cost
 	switch {
 	case err != nil:

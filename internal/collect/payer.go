@@ -113,7 +113,7 @@ func (p *payer) pay(ctx context.Context, c *call) error {
 	header.Set("X-OSR-Tag", tag)
 	// An interrupted run waits for this answer, since it is paid for either way.
 	ctx, began := context.WithoutCancel(ctx), time.Now()
-	receipt, callErr := p.engine.Chat(ctx, engine.Call{Body: c.body, Header: header, Key: c.row.key, Terms: p.terms[c.row.key], Own: true})
+	receipt, callErr := p.engine.Serve(ctx, engine.Call{Body: c.body, Header: header, Key: c.row.key, Terms: p.terms[c.row.key], Own: true})
 
 	n := note{Call: c.id, Line: c.row.line, Entry: c.entry.ID, Request: receipt.RequestID}
 	cost, usage, err := p.bill(ctx, receipt.RequestID, began, held)

@@ -141,7 +141,7 @@ func (l *loop) offloadResults(ctx context.Context) {
 
 // step calls the model once, and adds what that took to the client's receipt.
 func (l *loop) step(ctx context.Context, last bool) (*Receipt, error) {
-	step, err := l.Chat(ctx, Call{Body: l.conversation.Request(last), Header: l.call.Header, Key: l.call.Key, Terms: l.call.Terms, Stream: l, step: l})
+	step, err := l.Serve(ctx, Call{Body: l.conversation.Request(last), Header: l.call.Header, Key: l.call.Key, Terms: l.call.Terms, Stream: l, step: l})
 	l.charge(step)
 	r := &l.receipt
 	r.Steps, r.Recorded, r.Cost, r.Baseline = r.Steps+1, r.Recorded || step.Recorded, r.Cost+step.Cost, r.Baseline+step.Baseline

@@ -21,7 +21,7 @@ func (x *exchange) ask(ctx context.Context, entry, instructions, text string) (s
 	if err != nil {
 		return "", err
 	}
-	receipt, err := x.Chat(ctx, Call{Body: body, Key: x.call.Key, Terms: x.call.Terms, Own: true, parent: x})
+	receipt, err := x.Serve(ctx, Call{Body: body, Key: x.call.Key, Terms: x.call.Terms, Own: true, parent: x})
 	x.charge(receipt)
 	return receipt.Answer.Text, err
 }

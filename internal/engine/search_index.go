@@ -46,7 +46,7 @@ func (m *entryEmbedder) Embed(ctx context.Context, texts []string) ([][]float32,
 	} else if m.corpus.OnPrem {
 		call.Header.Set("X-OSR-On-Prem", "true")
 	}
-	receipt, err := m.engine.Chat(ctx, call)
+	receipt, err := m.engine.Serve(ctx, call)
 	if m.parent != nil {
 		m.parent.spent += receipt.Cost
 	}

@@ -109,9 +109,9 @@ func (x *exchange) snapshot() *Setup {
 	return x.current.Load()
 }
 
-// Serve serves a request of any API. It always returns a receipt; its error is a
+// Serve answers a request of any API. It always returns a receipt; its error is a
 // *wire.Error, which the caller has to pass on even if a stream has begun.
-func (e *Engine) Chat(ctx context.Context, call Call) (*Receipt, error) {
+func (e *Engine) Serve(ctx context.Context, call Call) (*Receipt, error) {
 	x := e.newExchange(call)
 	setup := x.snapshot()
 

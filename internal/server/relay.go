@@ -26,7 +26,7 @@ func (s *Server) serve(api wire.API) func(*gin.Context, ledger.Key) error {
 		}
 		events := &stream{c: c}
 		call := engine.Call{API: api, Body: body, Header: c.Request.Header, Key: key.Name, Terms: key.Terms, Stream: events}
-		receipt, err := s.engine.Chat(c.Request.Context(), call)
+		receipt, err := s.engine.Serve(c.Request.Context(), call)
 		if !events.begun {
 			return reply(c, receipt, err)
 		}
