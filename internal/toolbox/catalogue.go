@@ -100,11 +100,12 @@ func task() Parameter {
 // OfEntry returns what a model needs in order to use an entry. usable says that osr can run it.
 func OfEntry(e *catalogue.Entry, usable bool) Passage {
 	lines := []string{fmt.Sprintf("%s %q: %s", e.Kind, e.ID, e.Description)}
-	if !usable {
+	switch {
+	case !usable:
 		lines = append(lines, "Only the client can run it.")
-	} else if e.Kind == catalogue.Agent {
+	case e.Kind == catalogue.Agent:
 		lines = append(lines, "Arguments: "+string(Agent().Schema()))
-	} else if e.InputSchema != nil {
+	case e.InputSchema != nil:
 		lines = append(lines, "Arguments: "+string(e.InputSchema))
 	}
 	return Passage{Text: strings.Join(lines, "\n")}
