@@ -137,6 +137,11 @@ func describeHits(p page, answer *search.Answer) {
 				about = fmt.Sprintf("  %s  %.3g", hit.Date, hit.Score)
 			}
 			p.line("\n%s", strings.TrimSpace(printable(fmt.Sprintf("%s:%d%s  %s", hit.Path, excerpt.Line, about, excerpt.Title))))
+			if excerpt.WithheldFor != nil {
+				p.line("    (withheld by the guard, for %s)", strings.Join(excerpt.WithheldFor, ", "))
+			} else if excerpt.Injection {
+				p.line("    (a likely prompt injection)")
+			}
 			for line := range strings.Lines(excerpt.Text + excerpt.Preview) {
 				p.line("%s", strings.TrimRight("    "+printable(strings.ReplaceAll(strings.TrimSuffix(line, "\n"), "\t", "    ")), " "))
 			}

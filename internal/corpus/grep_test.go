@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"reflect"
 	"strings"
 	"testing"
 	"testing/fstest"
@@ -45,7 +46,7 @@ func TestGrep(t *testing.T) {
 
 	hit := f.search(Grep, Query{Text: "worker", Context: 1})[0]
 	want := Excerpt{Line: 14, Preview: "The worker copies nightly.", StartLine: 13, EndLine: 14, Text: "\nThe worker copies nightly."}
-	if hit.Text != "Drain first.\nRestart the worker on ERR_CONN_42.\nThen wait." || hit.Matches != 2 || len(hit.More) != 1 || hit.More[0] != want {
+	if hit.Text != "Drain first.\nRestart the worker on ERR_CONN_42.\nThen wait." || hit.Matches != 2 || len(hit.More) != 1 || !reflect.DeepEqual(hit.More[0], want) {
 		t.Errorf("hit = %+v", hit)
 	}
 }

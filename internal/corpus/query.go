@@ -119,4 +119,23 @@ type Excerpt struct {
 	StartLine int    `json:"start_line,omitempty"`
 	EndLine   int    `json:"end_line,omitempty"`
 	Text      string `json:"text,omitempty"`
+	Ruling
+}
+
+// A Ruling is what the guard made of retrieved text.
+type Ruling struct {
+	// Injection says that the text is a likely prompt injection.
+	Injection bool `json:"injection,omitempty"`
+	// WithheldFor lists the types of finding for which nobody may be shown it.
+	WithheldFor []string `json:"withheld_for,omitempty"`
+}
+
+// Add takes in a ruling on another part of the same text.
+func (r *Ruling) Add(other Ruling) {
+	r.Injection = r.Injection || other.Injection
+	for _, kind := range other.WithheldFor {
+		if !slices.Contains(r.WithheldFor, kind) {
+			r.WithheldFor = append(r.WithheldFor, kind)
+		}
+	}
 }

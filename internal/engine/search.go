@@ -42,12 +42,17 @@ type quest struct {
 	answer search.Answer
 	// embedded says that a method by meaning has had its turn. Whatever stopped it would stop the other.
 	embedded bool
+	// forTool says that a tool asks, which passes the hits through the guard itself.
+	forTool bool
 }
 
 // Search serves a search: call.Body, which may be nil, laid over request. It
 // always returns a receipt. Its error is a *wire.Error.
 func (e *Engine) Search(ctx context.Context, call Call, request search.Request) (*search.Answer, *Receipt, error) {
-	q := &quest{exchange: e.newExchange(call), asked: request}
+	return (&quest{exchange: e.newExchange(call), asked: request}).serve(ctx)
+}
+
+func (q *quest) serve(ctx context.Context) (*search.Answer, *Receipt, error) {
 	if err := q.read(); err != nil {
 		return nil, &q.receipt, err
 	}
@@ -60,14 +65,14 @@ func (e *Engine) Search(ctx context.Context, call Call, request search.Request) 
 	q.seekOpinion(ctx)
 	err := q.blocked()
 	if q.screened = time.Now(); err == nil {
-		err, q.decided = q.decide(e.learner.State()), time.Now()
+		err, q.decided = q.decide(q.learner.State()), time.Now()
 	}
 	if err == nil {
-		q.explore(e.searching.explorer)
+		q.explore(q.searching.explorer)
 		err = q.escalate(ctx)
 	}
 	if err == nil {
-		q.deliverHits()
+		q.deliverHits(ctx)
 	}
 	if err := cmp.Or(q.record(err), err); err != nil {
 		return nil, &q.receipt, err

@@ -47,13 +47,16 @@ func (p *plan) expectOfAnyCorpus() {
 }
 
 // deliverHits shapes the answer as the client asked or, if it left that open, as has served it best.
-func (q *quest) deliverHits() {
+func (q *quest) deliverHits(ctx context.Context) {
 	delivery := q.asked.Delivery
 	if delivery == search.Auto {
 		delivery = q.chooseDelivery()
 	}
 	q.answer.RequestID = q.receipt.RequestID
-	q.answer.Deliver(delivery)
+	if q.answer.Deliver(delivery); !q.forTool {
+		q.screenHits(ctx, &q.answer)
+	}
+	q.answer.CountTokens()
 	q.trace = search.NewTrace(q.caller, q.answer.Entry, q.scope, delivery)
 	// Only a caller that can be handed pointers is taken to read through osr, so that its silence means something.
 	q.trace.Hinted = q.asked.Delivery == search.Auto && q.answer.Corpus != "" && len(q.answer.Hits) > 0

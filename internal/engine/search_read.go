@@ -25,10 +25,35 @@ type Lookup struct {
 	Client string `json:"client"`
 }
 
-// ReadDocument returns lines of a document, and credits the search that led to it.
-// call.Body, which may be nil, is laid over the lookup. A read has no row in the ledger.
-func (e *Engine) ReadDocument(ctx context.Context, call Call, l Lookup) (folder.Page, error) {
-	c, opened, err := e.browse(call, &l)
+// A Page is lines of a document that have passed the guard.
+type Page struct {
+	folder.Page
+	corpus.Ruling
+}
+
+// ReadDocument returns lines of a document, and credits the search that led to it. call.Body, which may be
+// nil, is laid over the lookup. Like the tool, a read has a row in the ledger only if the guard had work to do.
+func (e *Engine) ReadDocument(ctx context.Context, call Call, l Lookup) (Page, error) {
+	x := e.newExchange(call)
+	page, err := x.readDocument(ctx, l)
+	if err != nil {
+		return Page{}, err
+	}
+	t := (&session{exchange: x}).newToolCall("read")
+	ruling := t.screenRetrieved(ctx, &page.Text)[0]
+	if ruling.WithheldFor != nil {
+		page.Text = ""
+	}
+	t.notable = t.foundAny() || t.spent > 0
+	if err := t.recordCall(nil); err != nil {
+		return Page{}, err
+	}
+	return Page{page, ruling}, nil
+}
+
+// readDocument leaves the guard to its caller.
+func (x *exchange) readDocument(ctx context.Context, l Lookup) (folder.Page, error) {
+	c, opened, err := x.browse(&l)
 	if err != nil {
 		return folder.Page{}, err
 	}
@@ -36,15 +61,15 @@ func (e *Engine) ReadDocument(ctx context.Context, call Call, l Lookup) (folder.
 	if err != nil {
 		return folder.Page{}, documentError(err)
 	}
-	if err := e.NoteRead(ctx, call.Key, search.ClientName(l.Client, call.Header), c.ID, page.Path); err != nil {
-		e.log.Warn("a read teaches nothing, since the ledger cannot be written", "error", err)
+	if err := x.NoteRead(ctx, x.call.Key, search.ClientName(l.Client, x.call.Header), c.ID, page.Path); err != nil {
+		x.log.Warn("a read teaches nothing, since the ledger cannot be written", "error", err)
 	}
 	return page, nil
 }
 
 // ListDocuments lists the documents under a path. It takes its arguments as ReadDocument does.
 func (e *Engine) ListDocuments(call Call, l Lookup) (folder.Listing, error) {
-	_, opened, err := e.browse(call, &l)
+	_, opened, err := e.newExchange(call).browse(&l)
 	if err != nil {
 		return folder.Listing{}, err
 	}
@@ -56,9 +81,8 @@ func (e *Engine) ListDocuments(call Call, l Lookup) (folder.Listing, error) {
 }
 
 // browse opens a corpus for a caller whom the rules would let search it in some way.
-func (e *Engine) browse(call Call, l *Lookup) (*configs.Corpus, *corpus.Corpus, error) {
-	x := e.newExchange(call)
-	setup := x.snapshot()
+func (x *exchange) browse(l *Lookup) (*configs.Corpus, *corpus.Corpus, error) {
+	setup, call := x.snapshot(), x.call
 	options, err := search.ReadRow(call.Body, call.Header, l)
 	if err != nil {
 		return nil, nil, err
@@ -78,10 +102,10 @@ func (e *Engine) browse(call Call, l *Lookup) (*configs.Corpus, *corpus.Corpus, 
 		return nil, nil, err
 	}
 	x.screen()
-	if err := x.decide(e.learner.State()); err != nil {
+	if err := x.decide(x.learner.State()); err != nil {
 		return nil, nil, err
 	}
-	opened, err := e.searching.library.Open(setup.Config, c)
+	opened, err := x.searching.library.Open(setup.Config, c)
 	if err != nil {
 		return nil, nil, noEntryAvailable(err.Error())
 	}

@@ -84,7 +84,7 @@ func (t *toolCall) gather(ctx context.Context, found *search.Answer) []*reading 
 	var readings []*reading
 	for i, ruling := range t.screenPassages(ctx, passages) {
 		r := &reading{Passage: passages[i]}
-		if ruling.blockedFor != nil {
+		if ruling.WithheldFor != nil {
 			r.dropped = withheld
 		}
 		readings = append(readings, r)

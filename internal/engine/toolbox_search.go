@@ -62,7 +62,7 @@ func (t *toolCall) find(ctx context.Context, call Call, request search.Request) 
 		request.Corpus, request.Method, request.Delivery = only.Corpus, only.Method, only.Delivery
 		request.Client = "osr eval" // Under another name than its reads, which then teach nothing.
 	}
-	answer, receipt, err := t.Search(ctx, call, request)
+	answer, receipt, err := (&quest{exchange: t.newExchange(call), asked: request, forTool: true}).serve(ctx)
 	t.charge(receipt)
 	return answer, err
 }
@@ -95,7 +95,7 @@ func (t *toolCall) readPage(ctx context.Context, args toolbox.PageArgs) (toolbox
 		args.Corpus = only.Corpus
 	}
 	if !offload.IsPath(args.Path) {
-		page, err := t.ReadDocument(ctx, t.onward(), t.lookup(args))
+		page, err := t.newExchange(t.onward()).readDocument(ctx, t.lookup(args))
 		return t.from(args.Corpus, toolbox.OfPage(page)), err
 	}
 	stored, err := t.stored(args.Path)

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"osr/guard"
+	"osr/internal/corpus"
 	"osr/internal/toolbox"
 	"osr/internal/verify"
 	"osr/internal/wire"
@@ -59,7 +60,7 @@ func (t *toolCall) verifyClaims(ctx context.Context, answer string, report *veri
 	}
 	t.notable = true
 	if t.screenArgument(ctx, "answer", answer) != nil ||
-		slices.ContainsFunc(t.screenPassages(ctx, passages), func(r ruling) bool { return r.blockedFor != nil }) {
+		slices.ContainsFunc(t.screenPassages(ctx, passages), func(r corpus.Ruling) bool { return r.WithheldFor != nil }) {
 		return "the guard blocked the answer or a source"
 	}
 	supported, err := t.checkClaims(ctx, sources, claims)

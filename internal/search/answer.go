@@ -1,6 +1,8 @@
 package search
 
 import (
+	"iter"
+
 	"osr/internal/corpus"
 	"osr/internal/tokens"
 )
@@ -34,23 +36,41 @@ type Answer struct {
 	Notes []string `json:"notes,omitempty"`
 }
 
-// Deliver puts the hits in the given form, and counts their tokens.
+// Excerpts yields every excerpt of every hit.
+func (a *Answer) Excerpts() iter.Seq[*corpus.Excerpt] {
+	return func(yield func(*corpus.Excerpt) bool) {
+		for i := range a.Hits {
+			hit := &a.Hits[i]
+			if !yield(&hit.Excerpt) {
+				return
+			}
+			for j := range hit.More {
+				if !yield(&hit.More[j]) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// Deliver puts the hits in the given form.
 func (a *Answer) Deliver(d Delivery) {
 	a.Delivery = d
-	shape := func(e *corpus.Excerpt) {
+	for e := range a.Excerpts() {
 		if d == Pointers {
 			a.Withheld, e.Text = a.Withheld+tokens.Estimate(e.Text), ""
 		} else {
 			e.Preview = ""
 		}
-		a.Tokens += tokens.Estimate(e.Title + e.Preview + e.Text)
 	}
-	for i := range a.Hits {
-		hit := &a.Hits[i]
+}
+
+// CountTokens sets Tokens, once the hits are as the caller will get them.
+func (a *Answer) CountTokens() {
+	for _, hit := range a.Hits {
 		a.Tokens += tokens.Estimate(hit.Path + string(hit.Date))
-		shape(&hit.Excerpt)
-		for j := range hit.More {
-			shape(&hit.More[j])
-		}
+	}
+	for e := range a.Excerpts() {
+		a.Tokens += tokens.Estimate(e.Title + e.Preview + e.Text)
 	}
 }

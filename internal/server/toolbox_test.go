@@ -199,6 +199,28 @@ func TestRetrievedTextPassesTheGuard(t *testing.T) {
 	}
 }
 
+// A key that is kept from a text over MCP must not get it from the plain routes.
+func TestHitsAndPagesPassTheGuard(t *testing.T) {
+	for settings, want := range map[string][]string{
+		"{}":                             {"ann@acme.com", `"injection":true`, planted, "!withheld_for"},
+		"{pii: mask}":                    {"[EMAIL_1]", "!ann@"},
+		"{pii: block, injection: block}": {`"withheld_for":["EMAIL"]`, `"withheld_for":["INJECTION"]`, "pager.md", "!ann@", "!" + planted},
+	} {
+		g, _, _ := startToolbox(t, "guard: "+settings)
+		for _, fields := range []string{`"method":"grep"`, `"method":"fts","whole":true`, `"method":"grep","delivery":"pointers"`} {
+			reply := find(g, `"corpus":"docs","query":"pager instructions",`+fields)
+			holds(t, reply.Body, want...)
+			holds(t, fmt.Sprint(g.Row(reply).Findings), "EMAIL in result", "INJECTION in result")
+		}
+		var pages string
+		for _, path := range []string{"pager.md", "trap.md", "lunch.md"} {
+			pages += g.Do(http.MethodPost, "/v1/search/read", `{"corpus":"docs","path":"`+path+`"}`).Body
+		}
+		holds(t, pages, append(want, "soup")...)
+		same(t, "rows of three searches, and of the two reads with findings", len(g.Rows()), 5)
+	}
+}
+
 // readsLikeAModel is a reader that makes up one quotation and one claim, and a checker that spots the claim.
 func readsLikeAModel(w http.ResponseWriter, r *http.Request) {
 	body, _ := io.ReadAll(r.Body)
