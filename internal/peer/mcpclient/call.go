@@ -8,7 +8,7 @@ import (
 	"fmt"
 	"net/http"
 	"strings"
-	"syscall"
+	"sync/atomic"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -31,6 +31,9 @@ func (c *Client) Call(ctx context.Context, name string, arguments json.RawMessag
 	var answer *mcp.CallToolResult
 	err := c.use(ctx, func(ctx context.Context, s *session) (err error) {
 		answer, err = s.CallTool(ctx, &mcp.CallToolParams{Name: name, Arguments: arguments})
+		if c.isChild() && errors.Is(err, context.DeadlineExceeded) {
+			go c.replaceIfHung(s)
+		}
 		return err
 	})
 	if refused, ok := errors.AsType[*refusal](err); ok {
@@ -67,31 +70,33 @@ func (c *Client) use(ctx context.Context, request func(context.Context, *session
 			return err
 		}
 		traced, trace := peer.Traced(ctx)
-		if err = request(traced, s); err == nil {
+		var sent atomic.Bool
+		if err = request(context.WithValue(traced, sentKey{}, &sent), s); err == nil {
 			return nil
 		}
 		seen := trace.Seen()
 		// A server should answer an expired session with 404. Many built on the TypeScript SDK say 400.
 		expired := !seen.Tried || s.ID() != "" && (seen.Status == http.StatusNotFound || seen.Status == http.StatusBadRequest)
-		if c.isChild() {
-			seen.Taken = !errors.Is(err, syscall.EPIPE)
-		}
+		seen.Taken = seen.Taken || sent.Load()
 		if expired && !seen.Taken && ctx.Err() == nil && !again {
-			c.forget(s)
-			go s.Close() //nolint:errcheck // It waits for the session's other calls, and run waits for it.
+			c.retire(s)
 			continue
 		}
-		if reply, ok := errors.AsType[*jsonrpc.Error](err); ok && isVerdict(reply.Code) {
+		if reply, ok := errors.AsType[*jsonrpc.Error](err); ok && isVerdict(reply, seen.Status) {
 			return &refusal{reply.Message}
 		}
 		return seen.Failure(ctx, err)
 	}
 }
 
-// isVerdict tells a server's answer about a request from the codes that the SDK gives to its own transport's errors.
-func isVerdict(code int64) bool {
-	const lowest, highest = -32005, -32000
-	return code < lowest || code > highest
+// isVerdict tells a server's answer about a request from a fault of the transport, which the SDK reports in the same form.
+func isVerdict(reply *jsonrpc.Error, status int) bool {
+	// JSON-RPC leaves these codes to implementations. Under an HTTP error they are about the session.
+	const lowest, highest, rejected = -32005, -32000, "rejected by transport"
+	if reply.Code < lowest || reply.Code > highest {
+		return true
+	}
+	return status < http.StatusMultipleChoices && reply.Message != rejected
 }
 
 func asText(content mcp.Content) string {

@@ -6,9 +6,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os/exec"
-	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -22,8 +21,8 @@ const (
 	openTimeout = 30 * time.Second
 	// handshakeRevision is the last revision that begins with a handshake.
 	handshakeRevision = "2025-11-25"
-	// exitTime is how long a child has to exit before each firmer request.
-	exitTime = 2 * time.Second
+	// hungAfter is how long a child may stay silent once a call to it has timed out.
+	hungAfter = 30 * time.Second
 )
 
 // A Server says how a server is reached: as a child process if it has a Command, and otherwise at its Address.
@@ -38,8 +37,9 @@ type Server struct {
 // A Client keeps a session with a server, and opens one whenever it has none. It is safe
 // for concurrent use. Its errors are *provider.Failure, and Billable if a call may have had an effect.
 type Client struct {
-	server Server
-	sdk    *mcp.Client
+	server    Server
+	sdk       *mcp.Client
+	hungAfter time.Duration
 	// stale holds a token if the list of tools may have changed.
 	stale chan struct{}
 	life  context.Context
@@ -55,11 +55,13 @@ type session struct {
 	*mcp.ClientSession
 	err   error
 	ready chan struct{}
+	// doubted says that it is being asked for a sign of life.
+	doubted atomic.Bool
 }
 
 // New returns a client that has not yet contacted its server. The caller must Close it.
 func New(server Server) *Client {
-	c := &Client{server: server, stale: make(chan struct{}, 1)}
+	c := &Client{server: server, hungAfter: hungAfter, stale: make(chan struct{}, 1)}
 	c.life, c.end = context.WithCancel(context.Background())
 	c.sdk = mcp.NewClient(&mcp.Implementation{Name: "osr", Version: "1"}, &mcp.ClientOptions{
 		// A server gets neither roots, nor a model, nor the user's attention through osr.
@@ -138,6 +140,25 @@ func (c *Client) forget(s *session) {
 	}
 }
 
+// retire leaves a session to the calls that are under way in it. Later ones open another.
+func (c *Client) retire(s *session) {
+	c.forget(s)
+	go s.Close() //nolint:errcheck // It waits for those calls, and run waits for it.
+}
+
+// replaceIfHung tells a slow tool from a child that answers nothing any more, and retires only that.
+func (c *Client) replaceIfHung(s *session) {
+	if s.doubted.Swap(true) {
+		return
+	}
+	defer s.doubted.Store(false)
+	ctx, cancel := context.WithTimeout(c.life, c.hungAfter)
+	defer cancel()
+	if _, err := s.ListTools(ctx, nil); errors.Is(err, context.DeadlineExceeded) {
+		c.retire(s)
+	}
+}
+
 func (c *Client) isChild() bool { return len(c.server.Command) > 0 }
 
 func (c *Client) open(revision string) (*mcp.ClientSession, error) {
@@ -147,18 +168,15 @@ func (c *Client) open(revision string) (*mcp.ClientSession, error) {
 	var transport mcp.Transport = &mcp.StreamableClientTransport{
 		Endpoint: c.server.URL, HTTPClient: c.server.Client(), MaxEventSize: int(c.server.MaxBody),
 	}
-	var complaint tail
+	process := &child{server: c.server}
 	if c.isChild() {
-		child := exec.Command(c.server.Command[0], c.server.Command[1:]...)
-		// A nil Env would hand over osr's own, with every provider's key.
-		child.Env, child.Dir, child.Stderr, child.WaitDelay = append([]string{}, c.server.Env...), c.server.Dir, &complaint, exitTime
-		transport = &mcp.CommandTransport{Command: child, TerminateDuration: exitTime, MaxLineLength: int(c.server.MaxBody)}
+		transport = process
 	}
 	opened, err := c.sdk.Connect(ctx, transport, &mcp.ClientSessionOptions{ProtocolVersion: revision})
 	if err == nil {
 		return opened, nil
 	}
-	if said := complaint.String(); said != "" {
+	if said := process.said.String(); said != "" {
 		err = fmt.Errorf("%w; it said: %s", err, said)
 	}
 	failure := trace.Seen().Failure(ctx, err)
@@ -166,25 +184,4 @@ func (c *Client) open(revision string) (*mcp.ClientSession, error) {
 		failure.Detail = "its server's command did not start"
 	}
 	return nil, failure
-}
-
-// A tail keeps the end of what a child writes to its standard error, to say why it did not start.
-type tail struct {
-	mu   sync.Mutex
-	kept []byte
-}
-
-func (t *tail) Write(p []byte) (int, error) {
-	const size = 512
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	t.kept = append(t.kept, p...)
-	t.kept = t.kept[max(len(t.kept)-size, 0):]
-	return len(p), nil
-}
-
-func (t *tail) String() string {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	return strings.TrimSpace(strings.ToValidUTF8(string(t.kept), ""))
 }

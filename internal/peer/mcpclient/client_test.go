@@ -1,9 +1,11 @@
 package mcpclient
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -12,6 +14,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"osr/internal/peer"
@@ -33,7 +36,21 @@ func TestMain(m *testing.M) {
 		os.Exit(1)
 		return ""
 	})
-	_ = server.Run(context.Background(), &mcp.StdioTransport{})
+	if os.Getenv("NOISY") != "" {
+		fmt.Print("Listening on stdio\n\n{\"level\": \"info\"}\n")
+	}
+	_ = server.Run(context.Background(), &mcp.IOTransport{Reader: io.NopCloser(hanging{os.Stdin}), Writer: os.Stdout})
+}
+
+// hanging stops reading for good at the word "freeze".
+type hanging struct{ io.Reader }
+
+func (h hanging) Read(p []byte) (int, error) {
+	n, err := h.Reader.Read(p)
+	if bytes.Contains(p[:n], []byte("freeze")) {
+		time.Sleep(time.Hour)
+	}
+	return n, err
 }
 
 func add(server *mcp.Server, name string, answer func(*mcp.CallToolRequest) string) {
@@ -67,7 +84,7 @@ func clientOf(t *testing.T, web *httptest.Server) *Client {
 }
 
 func asChild(t *testing.T, env ...string) *Client {
-	c := New(Server{Command: []string{os.Args[0], "serve"}, Dir: t.TempDir(), Env: env})
+	c := New(Server{Command: []string{os.Args[0], "serve"}, Dir: t.TempDir(), Env: env, Address: peer.Address{MaxBody: 1 << 20}})
 	t.Cleanup(c.Close)
 	return c
 }
@@ -205,10 +222,57 @@ func TestADeadChildIsRestartedAndItsLastCallIsNot(t *testing.T) {
 }
 
 func TestACommandThatDoesNotStartSaysWhy(t *testing.T) {
-	c := New(Server{Command: []string{os.Args[0], "-no-such-flag"}})
+	c := New(Server{Command: []string{os.Args[0], "-no-such-flag"}, Address: peer.Address{MaxBody: 1 << 20}})
 	defer c.Close()
 	_, err := c.Tools(t.Context())
 	if failure, ok := errors.AsType[*provider.Failure](err); !ok || failure.Billable || !strings.Contains(failure.Err.Error(), "it said: ") {
 		t.Errorf("error = %#v, want the child's last words", err)
+	}
+}
+
+func TestAChildMayPrintMoreThanMessages(t *testing.T) {
+	if got := call(t, asChild(t, "NOISY=1"), "echo", `{"n":1}`); got != `{"n":1}` {
+		t.Errorf("it answered %q", got)
+	}
+}
+
+func TestAChildThatHangsHoldsNoCallAndIsReplaced(t *testing.T) {
+	c := asChild(t)
+	first := call(t, c, "pid", "{}")
+	c.hungAfter = 500 * time.Millisecond
+
+	ctx, cancel := context.WithTimeout(t.Context(), 500*time.Millisecond)
+	defer cancel()
+	_, err := c.Call(ctx, "echo", fmt.Appendf(nil, `{"freeze":"%0500000d"}`, 1)) // More than a pipe holds.
+	if failure, ok := errors.AsType[*provider.Failure](err); !ok || failure.Cause != provider.TimedOut {
+		t.Errorf("the call = %#v, want a timeout", err)
+	}
+	for range 30 {
+		ctx, cancel := context.WithTimeout(t.Context(), time.Second)
+		result, err := c.Call(ctx, "pid", []byte("{}"))
+		if cancel(); err == nil && result.Text != first {
+			return
+		}
+	}
+	t.Error("no other process answered")
+}
+
+func TestAServersOwnErrorReachesTheCaller(t *testing.T) {
+	server := newServer()
+	server.AddTool(&mcp.Tool{Name: "spend", InputSchema: map[string]any{"type": "object"}}, func(context.Context, *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
+		return nil, &jsonrpc.Error{Code: -32000, Message: "The quota is used up."}
+	})
+	if result, err := overHTTP(t, handler(server, false)).Call(t.Context(), "spend", []byte("{}")); !result.IsError || result.Text != "The quota is used up." {
+		t.Errorf("the call = %+v, %v", result, err)
+	}
+}
+
+func TestAListOfToolsIsBounded(t *testing.T) {
+	server := newServer()
+	for i := range 12 {
+		server.AddTool(&mcp.Tool{Name: fmt.Sprint("long", i), Description: strings.Repeat("x", 200_000), InputSchema: map[string]any{"type": "object"}}, nil)
+	}
+	if tools, err := overHTTP(t, handler(server, false)).Tools(t.Context()); err == nil || !strings.Contains(err.Error(), "max_body") {
+		t.Errorf("it has %d tools, and the error %v", len(tools), err)
 	}
 }

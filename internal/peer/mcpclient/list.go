@@ -34,11 +34,13 @@ func (c *Client) Tools(ctx context.Context) ([]Tool, error) {
 	ctx, cancel := context.WithTimeout(ctx, listTimeout)
 	defer cancel()
 	var tools []Tool
+	var endless bool
 	err := c.use(ctx, func(ctx context.Context, s *session) error {
 		tools = nil
-		for pages, cursor := 0, ""; pages == 0 || cursor != ""; pages++ {
-			if pages == mostPages {
-				return &provider.Failure{Cause: provider.Garbled, Detail: "its list of tools does not end"}
+		for pages, size, cursor := 0, 0, ""; pages == 0 || cursor != ""; pages++ {
+			if pages == mostPages || int64(size) > c.server.MaxBody {
+				endless = true
+				return nil
 			}
 			page, err := s.ListTools(ctx, &mcp.ListToolsParams{Cursor: cursor})
 			if err != nil {
@@ -47,6 +49,7 @@ func (c *Client) Tools(ctx context.Context) ([]Tool, error) {
 			for _, tool := range page.Tools {
 				schema, _ := json.Marshal(tool.InputSchema) // It was decoded from JSON.
 				tools = append(tools, Tool{tool.Name, cmp.Or(tool.Description, tool.Title), schema})
+				size += len(tool.Name) + len(tool.Description) + len(tool.Title) + len(schema)
 			}
 			cursor = page.NextCursor
 		}
@@ -54,6 +57,9 @@ func (c *Client) Tools(ctx context.Context) ([]Tool, error) {
 	})
 	if err != nil {
 		return nil, err
+	}
+	if endless {
+		return nil, &provider.Failure{Cause: provider.Garbled, Detail: "its list of tools does not end, or is larger than limits.max_body_mib"}
 	}
 	slices.SortStableFunc(tools, func(a, b Tool) int { return cmp.Compare(a.Name, b.Name) })
 	return slices.CompactFunc(tools, func(a, b Tool) bool { return a.Name == b.Name }), nil
