@@ -62,9 +62,14 @@ func Find(folder string) (skills []Skill, warnings []Warning) {
 		}
 		if i := slices.IndexFunc(entries, func(e fs.DirEntry) bool { return strings.EqualFold(e.Name(), fileName) }); i >= 0 {
 			s, more := read(full, entries[i].Name())
-			if warnings = append(warnings, more...); s != nil {
+			switch {
+			case s == nil:
+			case slices.ContainsFunc(skills, func(other Skill) bool { return other.Name == s.Name }):
+				more = []Warning{{filepath.Join(full, entries[i].Name()), fmt.Sprintf("the skill is left out: another is named %q too", s.Name), "rename one of them"}}
+			default:
 				skills = append(skills, *s)
 			}
+			warnings = append(warnings, more...)
 			return
 		}
 		for _, entry := range entries {
@@ -125,7 +130,7 @@ func (s *Skill) Files() (names []string) {
 // File returns the text of a file in the skill's folder. Its error does not give away where that is.
 func (s *Skill) File(name string) (string, error) {
 	name = path.Clean(strings.ReplaceAll(name, `\`, "/"))
-	if s.Dir == "" || !fs.ValidPath(name) || slices.ContainsFunc(strings.Split(name, "/"), isPrivate) {
+	if s.Dir == "" || !fs.ValidPath(name) || hasPrivate(name) || s.linksToPrivate(name) {
 		return "", errors.New("it is not a file of the skill")
 	}
 	data, err := readFile(s.Dir, name)
@@ -137,6 +142,19 @@ func (s *Skill) File(name string) (string, error) {
 	}
 	return string(data), nil
 }
+
+// linksToPrivate reports whether a link leads from name to a file that is hidden, or outside the folder.
+func (s *Skill) linksToPrivate(name string) bool {
+	dir, dirErr := filepath.EvalSymlinks(s.Dir)
+	target, err := filepath.EvalSymlinks(filepath.Join(s.Dir, name))
+	if dirErr != nil || err != nil {
+		return false // Reading it will say why.
+	}
+	within, err := filepath.Rel(dir, target)
+	return err != nil || hasPrivate(filepath.ToSlash(within))
+}
+
+func hasPrivate(name string) bool { return slices.ContainsFunc(strings.Split(name, "/"), isPrivate) }
 
 // readFile reads a file within dir. No link leads it outside.
 func readFile(dir, name string) ([]byte, error) {

@@ -70,13 +70,22 @@ func TestASkillIsReadHoweverItIsSpelt(t *testing.T) {
 	}
 }
 
+func TestTheFirstSkillOfANameIsKept(t *testing.T) {
+	dir := t.TempDir()
+	write(t, dir, map[string]string{"new/forms/SKILL.md": plain, "old/forms/SKILL.md": plain})
+	skills, warnings := Find(dir)
+	if len(skills) != 1 || skills[0].Dir != filepath.Join(dir, "new/forms") || len(warnings) != 1 || warnings[0].File != filepath.Join(dir, "old/forms/SKILL.md") {
+		t.Errorf("found %v with the warnings %v", skills, warnings)
+	}
+}
+
 func TestNothingOutsideTheFolderIsRead(t *testing.T) {
 	dir := t.TempDir()
 	write(t, dir, map[string]string{
 		"private/SKILL.md": plain, "skills/beside.txt": "private",
 		"skills/forms/SKILL.md": plain, "skills/forms/refs/tax.md": "Box 1\r\n", "skills/forms/.env": "private", "skills/forms/logo.png": "\x89PNG\r\n\x00",
 	})
-	for link, target := range map[string]string{"skills/forms/link.txt": "../beside.txt", "skills/linked": "../private"} {
+	for link, target := range map[string]string{"skills/forms/link.txt": "../beside.txt", "skills/forms/env.txt": ".env", "skills/linked": "../private"} {
 		if err := os.Symlink(target, filepath.Join(dir, link)); err != nil {
 			t.Fatal(err)
 		}
@@ -92,7 +101,7 @@ func TestNothingOutsideTheFolderIsRead(t *testing.T) {
 	if text, err := s.File(`./refs\tax.md`); text != "Box 1\n" {
 		t.Errorf("its own file = %q, %v", text, err)
 	}
-	for _, name := range []string{"../beside.txt", filepath.Join(dir, "skills/beside.txt"), "link.txt", ".env", "refs", "logo.png", "none"} {
+	for _, name := range []string{"../beside.txt", filepath.Join(dir, "skills/beside.txt"), "link.txt", ".env", "env.txt", "refs", "logo.png", "none"} {
 		if text, err := s.File(name); err == nil || strings.Contains(err.Error(), dir) {
 			t.Errorf("File(%q) = %q, %v; want an error that names no path", name, text, err)
 		}
