@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"net/http"
 	"slices"
+	"strings"
 
 	lru "github.com/hashicorp/golang-lru/v2"
 
@@ -110,7 +111,8 @@ func (s *Setup) matcherOf(tools string) *relevance.Matcher {
 	key := sha256.Sum256([]byte(tools))
 	matcher, ok := s.toolLists.Get(key)
 	if !ok {
-		matcher = relevance.NewMatcher(equip.Entries(tools), s.matcher.Embedder())
+		// A part of the request's body would keep all of it in memory, with the user's words.
+		matcher = relevance.NewMatcher(equip.Entries(strings.Clone(tools)), s.matcher.Embedder())
 		s.toolLists.Add(key, matcher)
 	}
 	return matcher
