@@ -3,16 +3,19 @@ package verify
 import (
 	"regexp"
 	"strings"
+	"unicode/utf8"
 
 	"golang.org/x/text/unicode/norm"
+
+	"osr/internal/corpus/match"
 )
 
 var (
 	figure    = regexp.MustCompile(`(?:\d{1,3}(?:,\d{3})+\b|\d+)(?:\.\d+)?`)
 	ungrouped = regexp.MustCompile(`\d+(?:\.\d+)?`)
 	ellipsis  = regexp.MustCompile(`\[?\.\.\.\]?`)
-	// typography is what changes when a text is quoted faithfully.
-	typography = strings.NewReplacer("‘", "'", "’", "'", "“", "'", "”", "'", `"`, "'", "–", "-", "—", "-", "*", "", "`", "")
+	// typography is what changes when a text is quoted faithfully, from JSON or code too.
+	typography = strings.NewReplacer("‘", "'", "’", "'", "“", "'", "”", "'", `"`, "'", "–", "-", "—", "-", "*", "", "`", "", `\n`, " ", `\t`, " ")
 )
 
 // Evidence is a source's text, made ready for comparing.
@@ -48,13 +51,34 @@ func (e *Evidence) Quotes(quotation string) bool {
 	rest, matched := e.text, false
 	for _, part := range ellipsis.Split(plain(quotation), -1) {
 		part = strings.Trim(part, " .,;:!?'")
-		_, after, found := strings.Cut(rest, part)
+		after, found := afterWords(rest, part)
 		if !found {
 			return false
 		}
 		rest, matched = after, matched || part != ""
 	}
 	return matched
+}
+
+// afterWords returns what follows the first place where words stand whole: "safe" does not stand in "unsafe".
+func afterWords(text, words string) (after string, found bool) {
+	for from := 0; ; from++ {
+		i := strings.Index(text[from:], words)
+		if i < 0 {
+			return "", false
+		}
+		from += i
+		if after = text[from+len(words):]; !joins(text[:from], words) && !joins(words, after) {
+			return after, true
+		}
+	}
+}
+
+// joins reports whether one word runs from the end of left into the start of right.
+func joins(left, right string) bool {
+	last, _ := utf8.DecodeLastRuneInString(left)
+	first, _ := utf8.DecodeRuneInString(right)
+	return match.InWord(last) && match.InWord(first)
 }
 
 // HasFigures reports whether every figure of a statement stands in the text.

@@ -13,25 +13,29 @@ import (
 func TestAnswer(t *testing.T) {
 	sources := map[string]string{
 		"q3 report.md": "Revenue **rose** to $1,250,000 in\n2025, up 12.50%. It’s our best year.", "README": "Founded in 1999.",
-		"https://a.example/x": "id,total\n7,120",
+		"https://a.example/x": "id,total\n7,120", "log.jsonl": `{"text": "It is unsafe to drink.\nBoil it.\nWater is safe then. 水是安全的"}`,
 	}
 	retrieved := func(path string) (verify.Source, bool) {
 		text, ok := sources[path]
 		return verify.Source{Path: path, Text: text}, ok
 	}
 	for answer, want := range map[string]string{
-		`It "rose to $1,250,000 in 2025" [q3 report.md:1-2].`:        "Passed",
-		`“Revenue rose … it's our best year.” [q3 report.md]`:        "Passed",
-		"1. Up 12.5% to 1250000 [q3 report.md][1]\n2. 1999 [README]": "Passed",
-		"Since 1999, and up 12.5% [README; q3 report.md, lines 1-2]": "Passed",
-		"The total is 120, says [the export](https://a.example/x).":  "Passed",
-		"Up 12.5%.\n\nSources: [q3 report.md]":                       "Passed",
-		"Up 12% [q3 report.md].":                                     "the figure 12 ",
-		"It is 250,000 [q3 report.md].":                              "the figure 250,000 ",
-		"Founded in 1999 [q3 report.md].\nSee [README].":             "the figure 1999 ",
-		`It was "our worst year" [q3 report.md].`:                    "the quotation “our worst year”",
-		`"Our best year ... revenue rose" [q3 report.md].`:           "the quotation",
-		"It rose [q4.md].": `"q4.md" is cited, but was not retrieved`,
+		`It "rose to $1,250,000 in 2025" [q3 report.md:1-2].`:          "Passed",
+		`“Revenue rose … it's our best year.” [q3 report.md]`:          "Passed",
+		"1. Up 12.5% to 1250000 [q3 report.md][1]\n2. 1999 [README]":   "Passed",
+		"Since 1999, and up 12.5% [README; q3 report.md, lines 1-2]":   "Passed",
+		"The total is 120, says [the export](https://a.example/x).":    "Passed",
+		"Up 12.5%.\n\nSources: [q3 report.md]":                         "Passed",
+		"Up 12% [q3 report.md].":                                       "the figure 12 ",
+		"It is 250,000 [q3 report.md].":                                "the figure 250,000 ",
+		"Founded in 1999 [q3 report.md].\nSee [README].":               "the figure 1999 ",
+		`It is "safe to drink" [log.jsonl].`:                           "the quotation “safe to drink”",
+		`It is "unsafe to dr" [log.jsonl].`:                            "the quotation",
+		`"Boil it. Water is safe" [log.jsonl].`:                        "Passed",
+		`It is "safe" and "安全" [log.jsonl].`:                           "Passed",
+		`It was "our worst year" [q3 report.md].`:                      "the quotation “our worst year”",
+		`"Our best year ... revenue rose" [q3 report.md].`:             "the quotation",
+		"It rose [q4.md].":                                             `"q4.md" is cited, but was not retrieved`,
 		"Revenue rose, [sic] said [EMAIL_1], without naming a source.": "Not verified",
 	} {
 		report := verify.Answer(answer, nil, retrieved)
