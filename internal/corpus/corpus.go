@@ -99,8 +99,9 @@ func (c *Corpus) Search(ctx context.Context, method Method, q Query, model Model
 			return Result{}, err
 		}
 	}
+	result := Result{Hits: hits, Notes: append(behind, notes...)}
 	if q.Whole {
-		widen(c.Folder, hits)
+		result.widen(c.Folder)
 	}
-	return Result{Hits: hits, Notes: append(behind, notes...)}, nil
+	return result, nil
 }

@@ -293,3 +293,18 @@ func FuzzQuery(f *testing.F) {
 		}
 	})
 }
+
+func TestWholeDocumentsAreBounded(t *testing.T) {
+	line := strings.Repeat("x", 1023) + "\n"
+	large := "needle\n" + strings.Repeat(line, 10<<10)
+	f := newFixture(t, map[string]string{"a.txt": large, "b.txt": large, "c.txt": "needle\n" + line})
+	result, err := f.Search(t.Context(), Grep, Query{Text: "needle", Whole: true}, f.model)
+	f.must(err)
+	var sizes []int
+	for _, hit := range result.Hits {
+		sizes = append(sizes, len(hit.Text))
+	}
+	if want := []int{len("needle\n" + line), len(large), len("needle")}; !slices.Equal(sizes, want) || len(result.Notes) != 1 {
+		t.Errorf("sizes = %d with the notes %q, want %d and a note", sizes, result.Notes, want)
+	}
+}

@@ -3,6 +3,7 @@ package corpus
 import (
 	"bytes"
 	"cmp"
+	"fmt"
 	"math"
 	"slices"
 	"strings"
@@ -103,12 +104,23 @@ func sectionExcerpt(s document.Section, patterns []*match.Pattern) Excerpt {
 	return e
 }
 
-// widen gives each hit its whole document. One that cannot be read any more keeps its excerpts.
-func widen(docs *folder.Folder, hits []Hit) {
-	for i := range hits {
-		h := &hits[i]
-		if page, err := docs.Read(h.Path, 1, math.MaxInt); err == nil {
+// mostWhole bounds the whole documents of one result, which could otherwise be all of a corpus.
+const mostWhole = 16 << 20
+
+// widen gives each hit its whole document. One that does not fit, or cannot be read any more, keeps its excerpts.
+func (r *Result) widen(docs *folder.Folder) {
+	room, unfit := mostWhole, 0
+	for i := range r.Hits {
+		h := &r.Hits[i]
+		switch page, err := docs.Read(h.Path, 1, math.MaxInt); {
+		case len(page.Text) > room:
+			unfit++
+		case err == nil:
 			h.StartLine, h.EndLine, h.Text, h.More = page.Line, page.EndLine, page.Text, nil
+			room -= len(page.Text)
 		}
+	}
+	if unfit > 0 {
+		r.Notes = append(r.Notes, fmt.Sprintf("%d of the hits have only excerpts, since whole documents may come to %d MB; read them by path", unfit, mostWhole>>20))
 	}
 }

@@ -62,7 +62,7 @@ func GrepFolder(ctx context.Context, docs *folder.Folder, q Query) (Result, erro
 		}
 	}
 	if q.Whole {
-		widen(docs, result.Hits)
+		result.widen(docs)
 	}
 	return result, ctx.Err()
 }
