@@ -13,6 +13,7 @@ import (
 	"fmt"
 	"io/fs"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"osr/internal/corpus/folder"
@@ -33,6 +34,8 @@ type Model struct {
 type Corpus struct {
 	*folder.Folder
 	indexPath string
+	// indexFile is the file that db has open.
+	indexFile atomic.Pointer[fs.FileInfo]
 
 	// updating guards what follows it. db is set once, when first needed.
 	updating sync.Mutex

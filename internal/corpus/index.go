@@ -5,6 +5,7 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+	"io/fs"
 	"net/url"
 	"os"
 	"path/filepath"
@@ -51,6 +52,9 @@ func openIndex(ctx context.Context, path string) (*sql.DB, error) {
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return nil, err
 	}
+	if err := dropOrphans(path); err != nil {
+		return nil, err
+	}
 	settings := url.Values{
 		"_pragma": {"busy_timeout(30000)", "journal_mode(WAL)", "synchronous(NORMAL)", "cache_size(-8192)"},
 		"_txlock": {"immediate"},
@@ -66,6 +70,35 @@ func openIndex(ctx context.Context, path string) (*sql.DB, error) {
 		return nil, errors.Join(fmt.Errorf("open the index %s: %w; deleting it loses nothing that `osr index` cannot rebuild", path, err), db.Close())
 	}
 	return db, nil
+}
+
+// dropOrphans removes the log of an index that has been deleted. A process that
+// still has that index open would otherwise write its pages into the new one.
+func dropOrphans(path string) error {
+	for _, orphan := range []string{path + "-wal", path + "-shm"} {
+		// In this order, since another process may be creating first the index and then its log.
+		if exists(orphan) && !exists(path) {
+			if err := os.Remove(orphan); err != nil && !errors.Is(err, fs.ErrNotExist) {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return !errors.Is(err, fs.ErrNotExist)
+}
+
+// LostIndex reports whether the index has been deleted since it was opened. The corpus then has to be opened anew.
+func (c *Corpus) LostIndex() bool {
+	opened := c.indexFile.Load()
+	if opened == nil {
+		return false
+	}
+	info, err := os.Stat(c.indexPath)
+	return err != nil || !os.SameFile(*opened, info)
 }
 
 func prepare(ctx context.Context, tx *sql.Tx) error {

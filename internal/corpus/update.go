@@ -7,6 +7,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"os"
 	"slices"
 	"time"
 
@@ -38,6 +39,9 @@ func (c *Corpus) update(ctx context.Context) (err error) {
 	if c.db == nil {
 		if c.db, err = openIndex(ctx, c.indexPath); err != nil {
 			return err
+		}
+		if info, err := os.Stat(c.indexPath); err == nil {
+			c.indexFile.Store(&info)
 		}
 	}
 	began := time.Now()

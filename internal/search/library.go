@@ -29,24 +29,30 @@ type Library struct {
 
 type shelved struct {
 	*corpus.Corpus
-	path string
-	info fs.FileInfo
+	path     string
+	info     fs.FileInfo
+	excluded []string
 }
 
-// Open returns a corpus of the configuration. It is opened anew if another folder has taken its folder's place.
+// Open returns a corpus of the configuration. It is opened anew if another folder has taken
+// its folder's place, if it has other paths to leave out, or if its index has been deleted.
 func (l *Library) Open(config *configs.Config, c *configs.Corpus) (*corpus.Corpus, error) {
 	const grace = 10 * time.Minute // For the searches that are still using the old one.
 	info, err := os.Stat(c.Path)
 	if err != nil {
 		return nil, fmt.Errorf("%w; correct the path of the corpus %q", err, c.ID)
 	}
+	excluded, err := leftOut(config, c)
+	if err != nil {
+		return nil, fmt.Errorf("open the corpus %q: %w", c.ID, err)
+	}
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	old := l.corpora[c.ID]
-	if old != nil && old.path == c.Path && os.SameFile(old.info, info) {
+	if old != nil && old.path == c.Path && os.SameFile(old.info, info) && slices.Equal(old.excluded, excluded) && !old.LostIndex() {
 		return old.Corpus, nil
 	}
-	opened, err := open(config, c)
+	opened, err := corpus.Open(c.Path, indexPath(config, c), excluded...)
 	if err != nil {
 		return nil, fmt.Errorf("open the corpus %q: %w", c.ID, err)
 	}
@@ -56,28 +62,38 @@ func (l *Library) Open(config *configs.Config, c *configs.Corpus) (*corpus.Corpu
 	if l.corpora == nil {
 		l.corpora = map[string]*shelved{}
 	}
-	l.corpora[c.ID] = &shelved{opened, c.Path, info}
+	l.corpora[c.ID] = &shelved{opened, c.Path, info, excluded}
 	return opened, nil
 }
 
 var unsafeInName = regexp.MustCompile(`[^A-Za-z0-9_-]+`)
 
-// open leaves out data_dir and the configuration, which a corpus such as "." would otherwise show to every key.
-func open(config *configs.Config, c *configs.Corpus) (*corpus.Corpus, error) {
+// indexPath names a file for a corpus. An id is any text, and file systems may not tell its cases apart.
+func indexPath(config *configs.Config, c *configs.Corpus) string {
+	digest := sha256.Sum256([]byte(c.ID))
+	return filepath.Join(config.IndexDir(), fmt.Sprintf("%.40s-%x.db", unsafeInName.ReplaceAllString(c.ID, "_"), digest[:4]))
+}
+
+// leftOut returns the paths in a corpus that are no part of it: data_dir and the configuration, which a
+// corpus such as "." would show to every key, and the on-premises corpora whose text it would let leave.
+func leftOut(config *configs.Config, c *configs.Corpus) ([]string, error) {
 	dir := resolved(c.Path)
+	if resolved(config.DataDir) == dir {
+		return nil, errors.New("its folder is data_dir; give them a folder each")
+	}
+	paths := []string{config.DataDir, config.File, keyFile(config)}
+	for _, other := range config.Corpora {
+		if other.OnPrem && !c.OnPrem {
+			paths = append(paths, other.Path)
+		}
+	}
 	var excluded []string
-	for _, own := range []string{config.DataDir, config.File, keyFile(config)} {
-		if inside, err := filepath.Rel(dir, resolved(own)); own != "" && err == nil && filepath.IsLocal(inside) {
-			if inside == "." {
-				return nil, errors.New("its folder is data_dir; give them a folder each")
-			}
+	for _, path := range paths {
+		if inside, err := filepath.Rel(dir, resolved(path)); path != "" && err == nil && filepath.IsLocal(inside) {
 			excluded = append(excluded, filepath.ToSlash(inside))
 		}
 	}
-	// An id is any text, and file systems may not tell its cases apart.
-	digest := sha256.Sum256([]byte(c.ID))
-	name := fmt.Sprintf("%.40s-%x.db", unsafeInName.ReplaceAllString(c.ID, "_"), digest[:4])
-	return corpus.Open(dir, filepath.Join(config.IndexDir(), name), excluded...)
+	return excluded, nil
 }
 
 func keyFile(config *configs.Config) string {
