@@ -41,7 +41,11 @@ type loop struct {
 }
 
 // wantsTools reports whether osr should offer its tools to the model. A request that asks in vain is refused.
+// Either way, it binds a request that goes on from a loop on the premises, whose calls may quote what it read.
 func (x *exchange) wantsTools() (bool, error) {
+	if toolloop.WasOnPrem(x.request.Request) {
+		x.bindOnPrem()
+	}
 	setting, option := x.setup.Config.Toolbox.Chat, x.request.Options.Toolbox
 	asked := option != nil && *option
 	if x.call.Own || x.call.step != nil || !asked && (option != nil || setting != configs.Always) {
@@ -109,9 +113,7 @@ func (x *exchange) newLoop() *loop {
 			offered = append(offered, t.Definition)
 		}
 	}
-	if l.conversation = toolloop.New(x.request.Request, offered); l.conversation.WasOnPrem() {
-		l.bindOnPrem()
-	}
+	l.conversation = toolloop.New(x.request.Request, offered)
 	if x.request.Stream {
 		l.joiner = toolloop.NewJoiner(x.request.Request)
 	}

@@ -184,14 +184,14 @@ func (t *toolCall) stayOnPrem() {
 	t.query.Rules = t.session.query.Rules
 }
 
-func (s *session) bindOnPrem() {
-	if !s.isOnPrem() {
-		s.query.Rules = append(slices.Clip(s.query.Rules), router.Rule{Name: onPremRule, Require: router.Requirement{OnPrem: true}})
+func (p *plan) bindOnPrem() {
+	if !p.isOnPrem() {
+		p.query.Rules = append(slices.Clip(p.query.Rules), router.Rule{Name: onPremRule, Require: router.Requirement{OnPrem: true}})
 	}
 }
 
-func (s *session) isOnPrem() bool {
-	return slices.ContainsFunc(s.query.Rules, func(r router.Rule) bool { return r.Name == onPremRule })
+func (p *plan) isOnPrem() bool {
+	return slices.ContainsFunc(p.query.Rules, func(r router.Rule) bool { return r.Name == onPremRule })
 }
 
 func (s *session) caller() verify.Caller { return verify.Caller{Key: s.call.Key, Client: s.client} }

@@ -47,6 +47,9 @@ func (t *toolCall) research(ctx context.Context, args toolbox.ResearchArgs) (too
 		return toolbox.Result{}, err
 	}
 	t.notable = true
+	if c, err := search.Find(t.setup.Config, args.Corpus); err == nil && c.OnPrem {
+		t.stayOnPrem() // Already, since the guard may ask another entry about the question.
+	}
 	if err := t.screenArgument(ctx, "question", args.Question); err != nil {
 		return toolbox.Result{}, err
 	}
@@ -56,8 +59,11 @@ func (t *toolCall) research(ctx context.Context, args toolbox.ResearchArgs) (too
 		Query: args.Question, Corpus: args.Corpus, Path: args.Path, Since: args.Since, Until: args.Until,
 		Top: cmp.Or(args.Files, toolTop), Delivery: search.Inline, Excerpts: 8, Context: 3,
 	})
-	if err != nil || len(found.Hits) == 0 {
-		return toolbox.OfHits(nil), err
+	if err != nil {
+		return toolbox.Result{}, err
+	}
+	if len(found.Hits) == 0 {
+		return resultOf(found), nil
 	}
 	if found.OnPrem {
 		t.stayOnPrem()

@@ -47,12 +47,16 @@ func (t *toolCall) searchFor(ctx context.Context, request search.Request) (toolb
 	if err != nil {
 		return toolbox.Result{}, err
 	}
+	return resultOf(answer), nil
+}
+
+func resultOf(answer *search.Answer) toolbox.Result {
 	r := toolbox.OfHits(answer.Hits)
 	r.Notes, r.OnPrem = append(r.Notes, answer.Notes...), answer.OnPrem
 	if answer.Delivery == search.Pointers && len(answer.Hits) > 0 {
 		r.Note("These are previews. Read a source, from its first line, for the whole passage.")
 	}
-	return r, nil
+	return r
 }
 
 // find runs a search in the name of the session's harness and model, for which the router learns.

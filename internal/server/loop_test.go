@@ -144,7 +144,10 @@ func TestALoopThatHasReadOnPremisesStaysThere(t *testing.T) {
 		wantEntry(t, reply, "local")
 		id := reply.Get("choices.0.message.tool_calls.0.id").Str
 		wantEntry(t, g.Chat(afterExport(id, `"done"`, withToolbox)), "local")
-		same(t, "calls to the cloud and the rack", []int{len(cloud.Calls()), len(rack.Calls())}, []int{1, 2})
+		// Nor does the call leave by a turn that runs no loop.
+		wantEntry(t, g.Chat(afterExport(id, `"done"`, withToolbox, `"tool_choice":"none"`)), "local")
+		wantEntry(t, g.Chat(afterExport(id, `"done"`)), "local")
+		same(t, "calls to the cloud and the rack", []int{len(cloud.Calls()), len(rack.Calls())}, []int{1, 4})
 	}
 }
 

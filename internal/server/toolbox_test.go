@@ -306,3 +306,23 @@ func TestVerifyKnowsOnlyWhatItsCallerRetrieved(t *testing.T) {
 	holds(t, a.use("verify", answer), "Passed", "citations: 1 checked", "quotations: 1 checked", "figures: 1 checked", "claims: not run")
 	holds(t, other.use("verify", answer), "Failed.", "was not retrieved")
 }
+
+func TestVerifyKnowsAMaskedTextAsItWasShown(t *testing.T) {
+	g, _, _ := startToolbox(t, "guard: {pii: mask}")
+	a := connectAgent(t, g)
+	a.use("read", `"corpus":"docs","path":"pager.md"`)
+	holds(t, a.use("verify", `"answer":"It is \"with [EMAIL_1] this week\" [pager.md]."`), "Passed")
+	holds(t, a.use("verify", `"answer":"It is \"with ann\" [pager.md]."`), "Failed.")
+}
+
+func TestAQuestionForAnOnPremisesCorpusGetsNoOpinionElsewhere(t *testing.T) {
+	text, settings := doubtful(t)
+	g, cloud, _ := startToolbox(t, settings)
+	holds(t, connectAgent(t, g).use("research", `"corpus":"vault","question":`+gt.Quote(text)), "the guard blocked")
+	same(t, "calls to the cloud", len(cloud.Calls()), 0)
+}
+
+func TestResearchThatFindsNothingSaysWhatIsMissing(t *testing.T) {
+	g, _, _ := startToolbox(t, "")
+	holds(t, connectAgent(t, g).use("research", `"corpus":"docs","question":"Who funds zebras?"`), "Nothing was found", "holds no embedding model")
+}

@@ -68,9 +68,11 @@ func New(r *wire.Request, tools []toolbox.Definition) *Conversation {
 	return c
 }
 
-// WasOnPrem reports whether the client is answering calls from a loop that had read on-premises text.
-func (c *Conversation) WasOnPrem() bool {
-	return slices.ContainsFunc(c.messages, func(m string) bool { return strings.HasPrefix(gjson.Get(m, "tool_call_id").Str, onPremMark) })
+// WasOnPrem reports whether a chat completion answers calls from a loop that had read on-premises text.
+func WasOnPrem(r *wire.Request) bool {
+	// Every request is asked, so the usual one must not be parsed again.
+	return strings.Contains(r.Body, onPremMark) && slices.ContainsFunc(gjson.Get(r.Body, "messages.#.tool_call_id").Array(),
+		func(id gjson.Result) bool { return strings.HasPrefix(id.Str, onPremMark) })
 }
 
 // ReplaceResults hands each text of the client's tools' results to replace, and puts in its place what that returns.
