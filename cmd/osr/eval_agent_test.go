@@ -35,9 +35,17 @@ func searchesAndRepeats(w http.ResponseWriter, r *http.Request) {
 }
 
 func TestEvalOfAnAgent(t *testing.T) {
-	provider := gt.NewProvider(t, searchesAndRepeats)
+	runWith(t, gt.NewProvider(t, searchesAndRepeats), "testdata/eval_agent.txtar")
+}
+
+func TestEvalOfSearchesThatCostMoney(t *testing.T) {
+	runWith(t, gt.NewProvider(t, gt.Replies(http.StatusOK, `{"results":[{"url":"a.md"}]}`)), "testdata/eval_paid_search.txtar")
+}
+
+// runWith runs a script whose command "configure" points osr.yaml at the provider.
+func runWith(t *testing.T, provider *gt.Provider, script string) {
 	testscript.Run(t, testscript.Params{
-		Files: []string{"testdata/eval_agent.txtar"}, RequireExplicitExec: true,
+		Files: []string{script}, RequireExplicitExec: true,
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
 			"exits": exits, "field": field,
 			"configure": func(ts *testscript.TestScript, _ bool, _ []string) {

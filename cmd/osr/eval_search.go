@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"maps"
 	"math"
 	"net/http"
 	"os"
@@ -21,13 +22,15 @@ import (
 	"osr/internal/engine"
 	"osr/internal/search"
 	"osr/internal/wire"
+	"osr/ledger"
 )
 
 // evaluateSearch runs labelled queries through an engine that has learned nothing of its caller.
 // The searches reach the real ledger only if they can cost money.
 func evaluateSearch(cmd *cobra.Command, config *configs.Config, data *eval.Dataset, corpus string, gate eval.Gate) (result *eval.Result, err error) {
+	searcher := &evalSearcher{cmd: cmd, corpus: corpus, prepared: map[string]eval.Corpus{}, terms: map[string]ledger.Terms{}}
 	ledgerFile := config.LedgerFile()
-	if len(config.SearchAPIs) == 0 && !slices.ContainsFunc(config.Corpora, func(c configs.Corpus) bool { return c.Embedding != "" }) {
+	if !searchesCallOut(config) {
 		dir, err := os.MkdirTemp("", "osr-eval")
 		if err != nil {
 			return nil, err
@@ -36,10 +39,19 @@ func evaluateSearch(cmd *cobra.Command, config *configs.Config, data *eval.Datas
 		ledgerFile = filepath.Join(dir, "ledger.db")
 	}
 	err = withEngine(cmd, config, ledgerFile, func(e *engine.Engine) error {
-		result, err = data.EvaluateSearch(cmd.Context(), &evalSearcher{cmd, e, corpus, map[string]eval.Corpus{}}, gate)
+		searcher.engine = e
+		result, err = data.EvaluateSearch(cmd.Context(), searcher, gate)
 		return err
 	})
 	return result, err
+}
+
+// searchesCallOut reports whether a search can call a provider, and so cost money.
+func searchesCallOut(config *configs.Config) bool {
+	policies := append(slices.Collect(maps.Values(config.Keys)), config.Default)
+	return len(config.SearchAPIs) > 0 ||
+		slices.ContainsFunc(config.Corpora, func(c configs.Corpus) bool { return c.Embedding != "" }) ||
+		slices.ContainsFunc(policies, func(p configs.Policy) bool { return p.Guard.SecondOpinion.Entry != "" })
 }
 
 // An evalSearcher is the engine as package eval sees it.
@@ -49,6 +61,18 @@ type evalSearcher struct {
 	// corpus is for the rows that name none.
 	corpus   string
 	prepared map[string]eval.Corpus
+	terms    map[string]ledger.Terms
+}
+
+// termsOf returns the rules and budgets of a row's key, if the calls are real. Its rates are for its clients.
+func (s *evalSearcher) termsOf(ctx context.Context, key string) (ledger.Terms, error) {
+	config := s.engine.Config()
+	if terms, known := s.terms[key]; known || !searchesCallOut(config) {
+		return terms, nil
+	}
+	terms, err := termsOf(ctx, config, key)
+	s.terms[key] = ledger.Terms{Budgets: terms.Budgets, Options: terms.Options}
+	return s.terms[key], err
 }
 
 func (s *evalSearcher) corpusOf(q eval.Query) (*configs.Corpus, error) {
@@ -89,6 +113,9 @@ func (s *evalSearcher) Search(ctx context.Context, q eval.Query, method string, 
 		return eval.Found{}, err
 	}
 	call := engine.Call{Body: row, Header: q.Header, Key: q.Key}
+	if call.Terms, err = s.termsOf(ctx, q.Key); err != nil {
+		return eval.Found{}, err
+	}
 	answer, _, err := s.engine.Search(ctx, call, search.Request{Corpus: c.ID, Method: method, Among: among, Client: "osr eval", Delivery: search.Inline})
 	switch refusal := (*wire.Error)(nil); {
 	case errors.As(err, &refusal) && (refusal.Status == http.StatusForbidden || refusal.Code == "guard_blocked"):
