@@ -152,21 +152,38 @@ func TestACardLeadsToNoOtherHost(t *testing.T) {
 	}
 }
 
+const (
+	firstTurn  = `{"role":"user","content":[{"type":"text","text":"Book a trip"}]}`
+	secondTurn = firstTurn + `,{"role":"assistant","content":"Where to?"},{"role":"user","content":"Oslo"}`
+	heardWhole = "Heard user: Book a trip\n\nassistant: Where to?\n\nuser: Oslo"
+)
+
+func chat(t *testing.T, c *Client, messages string) string {
+	t.Helper()
+	response, err := Chat{c, time.Minute}.RoundTrip(httptest.NewRequest(http.MethodPost, "/", strings.NewReader(`{"messages":[`+messages+`]}`)))
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer response.Body.Close()
+	body, _ := io.ReadAll(response.Body)
+	return gjson.GetBytes(body, "choices.0.message.content").Str
+}
+
 func TestAChatContinuesItsThreadOnce(t *testing.T) {
 	c, _ := start(t, "1.0", true, "")
-	chat := func(messages string) string {
-		response, err := Chat{c, time.Minute}.RoundTrip(httptest.NewRequest(http.MethodPost, "/", strings.NewReader(`{"messages":[`+messages+`]}`)))
-		if err != nil {
-			t.Fatal(err)
-		}
-		defer response.Body.Close()
-		body, _ := io.ReadAll(response.Body)
-		return gjson.GetBytes(body, "choices.0.message.content").Str
-	}
-	const first = `{"role":"user","content":[{"type":"text","text":"Book a trip"}]}`
-	const second = first + `,{"role":"assistant","content":"Where to?"},{"role":"user","content":"Oslo"}`
-	got := []string{chat(first), chat(second), chat(second)}
-	if want := []string{"Where to?", "Booked: Oslo", "Heard user: Book a trip\n\nassistant: Where to?\n\nuser: Oslo"}; !slices.Equal(got, want) {
+	got := []string{chat(t, c, firstTurn), chat(t, c, secondTurn), chat(t, c, secondTurn)}
+	if want := []string{"Where to?", "Booked: Oslo", heardWhole}; !slices.Equal(got, want) {
 		t.Errorf("answers = %q, want %q", got, want)
 	}
+}
+
+func TestAChatOutlivesARestartOfItsAgent(t *testing.T) {
+	eachKindOfAgent(t, func(t *testing.T, restarted *Client, _ clerk, _ bool) {
+		before, _ := start(t, "1.0", true, "")
+		chat(t, before, firstTurn)
+		restarted.threads = before.threads
+		if got := chat(t, restarted, secondTurn); got != heardWhole {
+			t.Errorf("it answered %q", got)
+		}
+	})
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"crypto/rand"
 	"crypto/sha256"
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -94,12 +95,11 @@ func (c Chat) converse(ctx context.Context, messages []gjson.Result, emit func(s
 	if !known || heard == len(messages) || !c.threads.Remove(earlier) {
 		thread, heard = Thread{}, 0
 	}
-	text := strings.TrimSpace(transcript(messages[heard:]))
-	if len(messages)-heard == 1 {
-		text = contentOf(messages[heard])
-	}
 
-	reply, err := c.Send(ctx, thread, text, emit)
+	reply, err := c.Send(ctx, thread, retell(messages[heard:]), emit)
+	if thread.Task != "" && errors.Is(err, errForgotten) {
+		reply, err = c.Send(ctx, Thread{}, retell(messages), emit)
+	}
 	if err != nil {
 		return "", err
 	}
@@ -119,6 +119,14 @@ func (c Chat) converse(ctx context.Context, messages []gjson.Result, emit func(s
 func (c *Client) Asked(text string) bool { return c.threads.Contains(questionKey(text)) }
 
 func questionKey(text string) [sha256.Size]byte { return sha256.Sum256([]byte(line("question", text))) }
+
+// retell writes messages as the one text that an agent gets.
+func retell(messages []gjson.Result) string {
+	if len(messages) == 1 {
+		return contentOf(messages[0])
+	}
+	return strings.TrimSpace(transcript(messages))
+}
 
 func transcript(messages []gjson.Result) string {
 	var text strings.Builder

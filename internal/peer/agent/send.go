@@ -19,6 +19,9 @@ const (
 	cancelTimeout          = 5 * time.Second
 )
 
+// errForgotten says that the agent turned a message away, since it does not know the task that it follows up.
+var errForgotten = errors.New("the agent has forgotten the task")
+
 // A Thread says what a message follows up. The zero value begins a conversation.
 type Thread struct {
 	Context string `json:"context_id,omitempty"`
@@ -53,6 +56,9 @@ func (c *Client) Send(ctx context.Context, thread Thread, text string, emit func
 			ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), cancelTimeout)
 			defer cancel()
 			_, _ = c.Cancel(ctx, t.thread.Task) // Nobody is left to tell if it cannot be stopped.
+		}
+		if t.state == "" && errors.Is(err, a2a.ErrTaskNotFound) {
+			err = errors.Join(err, errForgotten)
 		}
 		return Reply{}, failure(ctx, trace, err)
 	}
