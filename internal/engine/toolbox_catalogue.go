@@ -17,8 +17,13 @@ import (
 	"osr/internal/wire"
 )
 
-func hasPeers(c *configs.Config) bool   { return len(c.Peers) > 0 }
-func hasEntries(c *configs.Config) bool { return len(c.Peers)+len(c.SkillFolders) > 0 }
+// These go by the file and not by what its peers offer at present, so that osr's list of tools stays fixed.
+func hasPeers(c *configs.Config) bool { return len(c.Peers) > 0 }
+
+func hasEntries(c *configs.Config) bool {
+	return len(c.Peers)+len(c.SkillFolders) > 0 ||
+		slices.ContainsFunc(c.Entries, func(e catalogue.Entry) bool { return e.Kind == catalogue.Tool || e.Kind == catalogue.Agent })
+}
 
 func (t *toolCall) callEntry(ctx context.Context, args toolbox.CallArgs) (toolbox.Result, error) {
 	item, err := t.setup.item(args.Name, catalogue.Tool, catalogue.Agent)

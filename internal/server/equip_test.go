@@ -47,6 +47,12 @@ func TestFindNamesWhatFitsAndIsPermitted(t *testing.T) {
 	holds(t, connectAgent(t, g, "X-OSR-On-Prem", "true").use("find", task), `skill "expenses"`, "!submit_expense", "ruled out", "X-OSR-On-Prem")
 }
 
+func TestFindNamesAToolThatOnlyTheClientCanRun(t *testing.T) {
+	byWordsAlone(t)
+	g := gt.Start(t, "catalogue: [{id: weather, kind: tool, description: Forecasts by city}]")
+	holds(t, connectAgent(t, g).use("find", `"task": "The weather forecast for my city"`), `tool "weather"`, "Only the client can run it")
+}
+
 func TestAPlanHasAModelThatCanCallItsTools(t *testing.T) {
 	g, _, _ := startOffice(t, "")
 	for prompt, want := range map[string]string{
