@@ -23,15 +23,32 @@ type weighedLine struct {
 	weight float64
 }
 
-// bestLines returns the lines that match any pattern, heaviest first.
-func bestLines(text []byte, patterns []*match.Pattern, weights []float64) []weighedLine {
-	var all, lines []weighedLine
+// bestLines returns the heaviest of the lines that match any pattern, and counts them all.
+func bestLines(text []byte, patterns []*match.Pattern, weights []float64, most int) (best []weighedLine, matches int) {
+	// A stretch at a time, since the matches of a large file can take many times its size.
+	const stretch = 256 << 10
+	for from, to := 0, 0; from < len(text); from = to {
+		to = min(from+stretch, len(text))
+		rest, _, _ := bytes.Cut(text[to:], []byte("\n"))
+		to = min(to+len(rest)+1, len(text))
+		lines := weighLines(text[:to], from, patterns, weights)
+		best, matches = append(best, lines...), matches+len(lines)
+		slices.SortStableFunc(best, func(a, b weighedLine) int { return cmp.Compare(b.weight, a.weight) })
+		best = best[:min(len(best), most)]
+	}
+	return best, matches
+}
+
+// weighLines returns the lines from an offset on that match any pattern, in order.
+func weighLines(text []byte, from int, patterns []*match.Pattern, weights []float64) []weighedLine {
+	var all []weighedLine
 	for p, pattern := range patterns {
-		for m := range pattern.Lines(text) {
-			all = append(all, weighedLine{m, weights[p]})
+		for m := range pattern.Lines(text[from:]) {
+			all = append(all, weighedLine{match.Match{LineStart: from + m.LineStart, At: from + m.At, LineEnd: from + m.LineEnd}, weights[p]})
 		}
 	}
 	slices.SortStableFunc(all, func(a, b weighedLine) int { return cmp.Or(a.LineStart-b.LineStart, cmp.Compare(b.weight, a.weight)) })
+	lines := all[:0]
 	for _, line := range all {
 		if last := len(lines) - 1; last >= 0 && lines[last].LineStart == line.LineStart {
 			lines[last].weight += line.weight
@@ -39,7 +56,6 @@ func bestLines(text []byte, patterns []*match.Pattern, weights []float64) []weig
 			lines = append(lines, line)
 		}
 	}
-	slices.SortStableFunc(lines, func(a, b weighedLine) int { return cmp.Compare(b.weight, a.weight) })
 	return lines
 }
 
@@ -93,7 +109,7 @@ func sectionExcerpt(s document.Section, patterns []*match.Pattern) Excerpt {
 	text := []byte(s.Text)
 	first, _, _ := strings.Cut(s.Text, "\n")
 	best := match.Match{LineEnd: len(first)}
-	if lines := bestLines(text, patterns, slices.Repeat([]float64{1}, len(patterns))); len(lines) > 0 {
+	if lines, _ := bestLines(text, patterns, slices.Repeat([]float64{1}, len(patterns)), 1); len(lines) > 0 {
 		best = lines[0].Match
 	}
 	e := Excerpt{Line: s.Line, Title: s.Title, StartLine: s.Line, EndLine: s.EndLine, Text: s.Text}

@@ -55,9 +55,11 @@ func GrepFolder(ctx context.Context, docs *folder.Folder, q Query) (Result, erro
 		if !q.Admits(hit.Path, hit.Date) {
 			continue
 		}
-		if lines := bestLines(text, patterns, weights); len(lines) > 0 {
-			excerpts := excerptsOf(text, lines, cmp.Or(q.Excerpts, defaultMatches), q.Context)
-			hit.Excerpt, hit.More, hit.Matches = excerpts[0], excerpts[1:], len(lines)
+		// An excerpt's context can use up that many other lines on either side.
+		most := cmp.Or(q.Excerpts, defaultMatches)
+		if lines, matches := bestLines(text, patterns, weights, most*(1+2*q.Context)); matches > 0 {
+			excerpts := excerptsOf(text, lines, most, q.Context)
+			hit.Excerpt, hit.More, hit.Matches = excerpts[0], excerpts[1:], matches
 			result.Hits = append(result.Hits, hit)
 		}
 	}

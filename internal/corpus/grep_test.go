@@ -70,3 +70,17 @@ func TestGrepShowsLittleOfABulkyResult(t *testing.T) {
 		}
 	}
 }
+
+func TestGrepKeepsOnlyTheLinesThatItCanShow(t *testing.T) {
+	const rows = 300_000
+	text := []byte(strings.Repeat("oslo,paid\n", rows) + "oslo,refunded\n" + strings.Repeat("rome,refunded\n", rows))
+
+	lines, matches := bestLines(text, keywordPatterns("oslo refunded"), []float64{1, 2}, 2)
+
+	if matches != 2*rows+1 || len(lines) != 2 || cap(lines) > rows {
+		t.Fatalf("%d lines of %d matches were kept, in room for %d", len(lines), matches, cap(lines))
+	}
+	if both, next := lines[0], lines[1]; string(text[both.LineStart:both.LineEnd]) != "oslo,refunded" || next.LineStart != both.LineEnd+1 || next.At != next.LineStart+len("rome,") {
+		t.Errorf("lines = %+v, want the one with both words, and then the first with the heavier", lines)
+	}
+}
