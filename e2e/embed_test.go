@@ -31,7 +31,7 @@ func embeddingHub(t *testing.T) string {
 func TestVectorsMatchSentenceTransformers(t *testing.T) {
 	t.Setenv("HF_ENDPOINT", embeddingHub(t))
 	t.Setenv("XDG_CACHE_HOME", t.TempDir())
-	dir, err := embed.Fetch(t.Context(), embed.Default, nil)
+	dir, err := embed.Fetch(t.Context(), nil)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -69,7 +69,7 @@ func usesDefaultModel(c *configs.Corpus) bool { return c.Embedding == "" && c.Mo
 // fetchModel only warns of a failure, since much works without the model.
 func fetchModel(cmd *cobra.Command) {
 	bar := newProgressBar(cmd.ErrOrStderr(), "Fetching "+embed.Default, "MB")
-	_, err := embed.Fetch(cmd.Context(), embed.Default, func(done, total int64) { bar.show(int(done>>20), int(total>>20)) })
+	_, err := embed.Fetch(cmd.Context(), func(done, total int64) { bar.show(int(done>>20), int(total>>20)) })
 	if bar.end(); err != nil {
 		fmt.Fprintln(cmd.ErrOrStderr(), err)
 	}

@@ -1,7 +1,7 @@
 // Package embed turns text into vectors with a BERT sentence model, in process and without cgo.
 //
-// A model is a folder as sentence-transformers saves it. [Fetch] downloads one into [Dir], [Open]
-// checks it, and the first call of [Model.Embed] reads its weights.
+// A model is a folder as sentence-transformers saves it. [Fetch] downloads the default one into [Dir],
+// [Open] checks one, and the first call of [Model.Embed] reads its weights.
 package embed
 
 import (

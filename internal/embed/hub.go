@@ -26,21 +26,12 @@ const (
 // hubName matches owner/model, and nothing that could lead out of the cache.
 var hubName = regexp.MustCompile(`^\w[\w.-]*/\w[\w.-]*$`)
 
-// A hubFile is one file of a model. Only the default model's files have checksums.
-type hubFile struct {
-	name, sha256 string
-	optional     bool
-}
+// A hubFile is one file of a model.
+type hubFile struct{ name, sha256 string }
 
-// hubFiles returns the revision of a model to fetch, and its files, the largest last.
-func hubFiles(name string) (revision string, files []hubFile) {
-	if name != Default {
-		return "main", []hubFile{
-			{name: configFile}, {name: sentenceFile, optional: true}, {name: modulesFile, optional: true},
-			{name: poolingFile, optional: true}, {name: tokenizerFile}, {name: weightsFile},
-		}
-	}
-	return defaultRevision, []hubFile{
+// defaultFiles lists the default model's files, the largest last.
+func defaultFiles() []hubFile {
+	return []hubFile{
 		{name: configFile, sha256: "953f9c0d463486b10a6871cc2fd59f223b2c70184f49815e7efbcab5d8908b41"},
 		{name: sentenceFile, sha256: "fc1993fde0a95c24ec6c022539d41cf6e2f7c9721e5415d6fb6897472a9cd4b7"},
 		{name: modulesFile, sha256: "84e40c8e006c9b1d6c122e02cba9b02458120b5fb0c87b746c41e0207cf642cf"},
@@ -62,21 +53,24 @@ func Dir(name string) (string, error) {
 	return filepath.Join(cache, "osr", "models", filepath.FromSlash(name)), nil
 }
 
-// Fetch downloads a model from the hub, or from the mirror that HF_ENDPOINT names, and returns its [Dir].
+// Fetch downloads the default model from the hub, or from the mirror that HF_ENDPOINT names, and returns its [Dir].
 // It contacts nobody if the model is already there and sound. The folder appears whole or not at all.
 // If progress is not nil, it is told the bytes of the weights so far and in all (-1 if unknown).
-func Fetch(ctx context.Context, name string, progress func(done, total int64)) (string, error) {
-	dir, err := Dir(name)
+func Fetch(ctx context.Context, progress func(done, total int64)) (string, error) {
+	return fetch(ctx, defaultFiles(), progress)
+}
+
+func fetch(ctx context.Context, files []hubFile, progress func(done, total int64)) (string, error) {
+	dir, err := Dir(Default)
 	if err != nil {
 		return "", err
 	}
-	revision, files := hubFiles(name)
 	if sound(dir, files) == nil {
 		return dir, nil
 	}
 	hub := strings.TrimRight(cmp.Or(os.Getenv("HF_ENDPOINT"), defaultHub), "/")
-	if err := install(ctx, hub+"/"+name+"/resolve/"+revision+"/", dir, files, progress); err != nil {
-		return "", fmt.Errorf("fetch the embedding model %s: %w", name, err)
+	if err := install(ctx, hub+"/"+Default+"/resolve/"+defaultRevision+"/", dir, files, progress); err != nil {
+		return "", fmt.Errorf("fetch the embedding model %s: %w", Default, err)
 	}
 	return dir, nil
 }
@@ -94,14 +88,8 @@ func install(ctx context.Context, base, dir string, files []hubFile, progress fu
 	staged := filepath.Join(scratch, "model")
 	for _, file := range files {
 		report := func(int64, int64) {}
-		if file.name == weightsFile {
-			// A model that osr cannot run is refused before its weights are paid for.
-			if _, err := readShape(staged); err != nil {
-				return err
-			}
-			if progress != nil {
-				report = progress
-			}
+		if file.name == weightsFile && progress != nil {
+			report = progress
 		}
 		if err := download(ctx, base, staged, file, report); err != nil {
 			return fmt.Errorf("%s: %w; try again, set HF_ENDPOINT to a mirror, or give osr a folder with the model", file.name, err)
@@ -134,10 +122,7 @@ func download(ctx context.Context, base, dir string, file hubFile, progress func
 		return err
 	}
 	defer response.Body.Close()
-	switch {
-	case response.StatusCode == http.StatusNotFound && file.optional:
-		return nil
-	case response.StatusCode != http.StatusOK:
+	if response.StatusCode != http.StatusOK {
 		return fmt.Errorf("%s answered %s", request.URL.Host, response.Status)
 	}
 
@@ -166,16 +151,9 @@ func (c counter) Write(p []byte) (int, error) {
 	return len(p), nil
 }
 
-// sound checks a folder against its checksums or, where there are none, by loading the model.
+// sound checks a folder against its checksums.
 func sound(dir string, files []hubFile) error {
 	for _, file := range files {
-		if file.sha256 == "" {
-			m, err := Open(dir)
-			if err == nil {
-				_, err = m.load()
-			}
-			return err
-		}
 		if err := verify(dir, file); err != nil {
 			return err
 		}
