@@ -6,8 +6,12 @@ import (
 	"osr/internal/embed"
 )
 
-// pairWeight is how much a pair of neighbouring words counts beside one word.
-const pairWeight = 0.7
+const (
+	// pairWeight is how much a pair of neighbouring words counts beside one word.
+	pairWeight = 0.7
+	// vectorWeight is how much a lesson teaches through its vector, beside all its terms.
+	vectorWeight = 0.64
+)
 
 // A classifier has a linear score for each entry that a lesson has named, and for Nothing. A score is
 // about 1 for a prompt that fits, and 0 for one of which lessons say nothing.
@@ -54,7 +58,7 @@ type input struct {
 	terms  []*term
 	values []float32
 	vector []float32
-	// squares is the square of its length.
+	// squares is how far a step of 1 moves its own score.
 	squares float32
 }
 
@@ -87,7 +91,7 @@ func (c *classifier) input(p *Prompt) input {
 	}
 	if p.vector != nil && p.model == c.model {
 		in.vector = p.vector
-		in.squares += embed.Dot(p.vector, p.vector)
+		in.squares += vectorWeight * embed.Dot(p.vector, p.vector)
 	}
 	return in
 }
@@ -122,7 +126,7 @@ func (c *classifier) add(position int32, in input, step float32) {
 		class.vector = make([]float32, len(in.vector))
 	}
 	for i, x := range in.vector {
-		class.vector[i] += step * x
+		class.vector[i] += vectorWeight * step * x
 	}
 }
 
