@@ -2,6 +2,7 @@
 package configs
 
 import (
+	"cmp"
 	"path/filepath"
 	"slices"
 	"time"
@@ -17,6 +18,8 @@ type Config struct {
 	File    string
 	Listen  string
 	DataDir string
+	// Database is the URL of the PostgreSQL that holds the ledger, or "" for a file in DataDir. It may hold a password.
+	Database string
 
 	// AuthOptional admits clients without a key, even once keys exist and from other machines.
 	AuthOptional bool
@@ -56,6 +59,11 @@ type Config struct {
 	Retries int
 	// MaxBody limits a request, an answer and a streamed event, in bytes.
 	MaxBody int64
+	// MaxRequests limits the requests under way, and MaxHeld the bytes of their bodies together.
+	MaxRequests int
+	MaxHeld     int64
+	// Drain is how long requests under way get to finish when the gateway stops.
+	Drain time.Duration
 
 	// Baseline is the model that the team would otherwise use, or nil.
 	Baseline *catalogue.Entry
@@ -183,7 +191,10 @@ func (c *Config) Entry(id string) *catalogue.Entry {
 // PricesFile returns the path of the prices that "osr catalogue update" stores.
 func (c *Config) PricesFile() string { return filepath.Join(c.DataDir, "prices.json") }
 
-// LedgerFile returns the path of the ledger.
+// Ledger returns where the ledger is, as ledger.Open takes it.
+func (c *Config) Ledger() string { return cmp.Or(c.Database, c.LedgerFile()) }
+
+// LedgerFile returns the path of the ledger, unless Database holds it.
 func (c *Config) LedgerFile() string { return filepath.Join(c.DataDir, "ledger.db") }
 
 // EntryIDs lists the entries' ids.

@@ -31,9 +31,10 @@ type Source struct {
 	// not exist, the usual providers' environment variables.
 	File string
 	// The rest, if set, overrides the file.
-	Listen  string
-	DataDir string
-	Auth    string
+	Listen   string
+	DataDir  string
+	Database string
+	Auth     string
 	// BuiltinPrices leaves out the newer prices that data_dir may hold.
 	BuiltinPrices bool
 }
@@ -54,13 +55,13 @@ func Load(ctx context.Context, source Source) (*Config, error) {
 	}
 
 	c := &Config{
-		File:    r.file,
-		Listen:  cmp.Or(source.Listen, spec.Listen, DefaultListen),
-		DataDir: cmp.Or(source.DataDir, r.path(cmp.Or(spec.DataDir, ".osr"))),
-		Explore: or(spec.Routing.Explore, 0.05),
-		Retries: int(or(spec.Routing.Retries, 2)),
-		MaxBody: int64(or(spec.Limits.MaxBodyMiB, 64) * (1 << 20)),
-		Capture: spec.Ledger.Capture,
+		File:     r.file,
+		Listen:   cmp.Or(source.Listen, spec.Listen, DefaultListen),
+		DataDir:  cmp.Or(source.DataDir, r.path(cmp.Or(spec.DataDir, ".osr"))),
+		Database: cmp.Or(source.Database, spec.Database),
+		Explore:  or(spec.Routing.Explore, 0.05),
+		Retries:  int(or(spec.Routing.Retries, 2)),
+		Capture:  spec.Ledger.Capture,
 
 		Retention:      time.Duration(min(spec.Ledger.RetentionDays, 36500)) * 24 * time.Hour,
 		AuthOptional:   r.choice(spec.place, "auth", cmp.Or(source.Auth, spec.Auth), "required", "optional") == "optional",
@@ -71,6 +72,9 @@ func Load(ctx context.Context, source Source) (*Config, error) {
 			Keep:  cmp.Or(spec.Responses.Keep, 24*time.Hour), MaxBytes: int64(or(spec.Responses.MaxMiB, 128) * (1 << 20)),
 		},
 		Notice: spec.Dashboard.Notice,
+	}
+	if c.Database != "" && spec.Responses.History == "" {
+		c.History.Place = InDatabase // A follow-up may reach any replica.
 	}
 	var err error
 	if source.BuiltinPrices {
@@ -114,20 +118,36 @@ func knownModels(pricesFile string) (*catalogue.List, error) {
 	return catalogue.Builtin().With(&prices), nil
 }
 
+func (r *report) limits(c *Config, spec *limitsSpec) {
+	body := or(spec.MaxBodyMiB, 64)
+	c.MaxBody, c.MaxHeld = int64(body*(1<<20)), int64(or(spec.MaxHeldMiB, max(512, body))*(1<<20))
+	c.MaxRequests, c.Drain = int(or(spec.MaxRequests, 10_000)), cmp.Or(spec.Drain, 25*time.Second)
+	if c.MaxBody < 1<<10 {
+		r.problem(spec.at("max_body_mib"), "allow at least 0.001", "max_body_mib leaves no room for a request")
+	}
+	if c.MaxHeld < c.MaxBody {
+		r.problem(spec.at("max_held_mib"), "raise it, or lower max_body_mib", "max_held_mib is less than one request may be")
+	}
+	if c.MaxRequests == 0 {
+		r.problem(spec.at("max_requests"), "allow at least 1", "max_requests admits no request")
+	}
+}
+
 // resolve fills c from spec, each part after those that it refers to.
 func (r *report) resolve(c *Config, spec *fileSpec) {
 	_, port, err := net.SplitHostPort(c.Listen)
 	if _, portErr := strconv.ParseUint(port, 10, 16); err != nil || portErr != nil {
 		r.problem(spec.at("listen"), "write HOST:PORT, such as 127.0.0.1:8787", "cannot listen on %q", c.Listen)
 	}
+	if scheme, _, _ := strings.Cut(c.Database, "://"); c.Database != "" && scheme != "postgres" && scheme != "postgresql" {
+		r.problem(spec.at("database"), "write postgres://USER@HOST:PORT/DATABASE, or leave it out for a file in data_dir", "database is not a PostgreSQL URL")
+	}
 	for _, host := range c.Hosts {
 		if host == "" || strings.ContainsAny(host, ":/* ") {
 			r.problem(spec.at("hosts"), "give the bare name, such as osr.internal", "no request could match the host %q", host)
 		}
 	}
-	if c.MaxBody < 1<<10 {
-		r.problem(spec.Limits.at("max_body_mib"), "allow at least 0.001", "max_body_mib leaves no room for a request")
-	}
+	r.limits(c, &spec.Limits)
 	if tls := spec.TLS; tls != nil {
 		if tls.CertFile == "" || tls.KeyFile == "" {
 			r.problem(tls.line, "give the paths of both PEM files", "tls needs cert_file and key_file")

@@ -14,6 +14,7 @@ type fileSpec struct {
 	place
 	Listen    string         `yaml:"listen"`
 	DataDir   string         `yaml:"data_dir"`
+	Database  string         `yaml:"database"`
 	Auth      string         `yaml:"auth"`
 	Hosts     []string       `yaml:"hosts"`
 	TLS       *tlsSpec       `yaml:"tls"`
@@ -226,7 +227,10 @@ type timeoutsSpec struct {
 
 type limitsSpec struct {
 	place
-	MaxBodyMiB *amount `yaml:"max_body_mib"`
+	MaxBodyMiB  *amount       `yaml:"max_body_mib"`
+	MaxHeldMiB  *amount       `yaml:"max_held_mib"`
+	MaxRequests *count        `yaml:"max_requests"`
+	Drain       time.Duration `yaml:"drain"`
 }
 
 // Numbers are typed by their range, which the decoder checks.

@@ -2,7 +2,6 @@ package ledger
 
 import (
 	"context"
-	"fmt"
 	"strings"
 	"sync"
 	"time"
@@ -47,6 +46,8 @@ func (l *Ledger) Authenticate(ctx context.Context, secret string) (Key, error) {
 }
 
 func (l *Ledger) findKey(ctx context.Context, hash []byte) (Key, error) {
+	ctx, cancel := context.WithTimeout(ctx, lookupTime)
+	defer cancel()
 	if hash != nil {
 		keys, err := l.keys(ctx, "WHERE hash = ? AND revoked IS NULL", hash)
 		if err != nil {
@@ -57,8 +58,8 @@ func (l *Ledger) findKey(ctx context.Context, hash []byte) (Key, error) {
 		}
 	}
 	var inUse bool
-	if err := l.db.QueryRowContext(ctx, "SELECT EXISTS (SELECT 1 FROM keys)").Scan(&inUse); err != nil {
-		return Key{}, fmt.Errorf("read the ledger: %w", err)
+	if err := l.lookUp(ctx, with("SELECT EXISTS (SELECT 1 FROM keys)"), &inUse); err != nil {
+		return Key{}, err
 	}
 	if inUse {
 		return Key{}, ErrBadKey

@@ -1,6 +1,7 @@
 package ledger
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"encoding/json"
@@ -14,8 +15,14 @@ import (
 // TendEvery is how often a process that makes holds has to call TendHolds.
 const TendEvery = 5 * time.Second
 
-// holdLife is how long a hold outlives the process that made it.
-const holdLife = 12 * TendEvery
+const (
+	// holdLife is how long a hold outlives the process that made it.
+	holdLife = 12 * TendEvery
+	// graceTends is how long after an outage no hold counts as lost, since its process could not have renewed it.
+	graceTends = 3
+
+	unlimited catalogue.Money = math.MaxInt64 / 2
+)
 
 // Budgets limit a key's spending by UTC day, by calendar month and in all. A nil one is no limit.
 type Budgets struct {
@@ -46,7 +53,7 @@ func (e *BudgetError) Error() string {
 
 // left returns the tightest budget's period and what it has left.
 func (b Budgets) left(s Spending) (period string, left catalogue.Money) {
-	left = math.MaxInt64 / 2
+	left = unlimited
 	consider := func(name string, budget *catalogue.Money, spent catalogue.Money) {
 		if budget != nil && *budget-spent-s.Held < left {
 			period, left = name, *budget-spent-s.Held
@@ -60,29 +67,30 @@ func (b Budgets) left(s Spending) (period string, left catalogue.Money) {
 
 func dayOf(t time.Time) int64 { return t.Unix() / (24 * 60 * 60) }
 
-type rowQuerier interface {
-	QueryRowContext(ctx context.Context, statement string, args ...any) *sql.Row
+// selectSpending leaves out the hold of one request, which is about to be replaced.
+const selectSpending = `SELECT COALESCE(SUM(CASE WHEN day >= ?3 THEN amount END), 0) AS today,
+		COALESCE(SUM(CASE WHEN day >= ?4 THEN amount END), 0) AS this_month, COALESCE(SUM(amount), 0) AS total,
+		(SELECT COALESCE(SUM(amount), 0) FROM holds WHERE key_name = ?1 AND request_id <> ?2) AS held
+	FROM spend WHERE key_name = ?1`
+
+func spendingArgs(key, requestID string) []any {
+	now := time.Now().UTC()
+	return []any{key, requestID, dayOf(now), dayOf(now.AddDate(0, 0, 1-now.Day()))}
 }
 
-// spending leaves out the hold of one request, which is about to be replaced.
-func spending(ctx context.Context, db rowQuerier, key, requestID string) (s Spending, err error) {
-	now := time.Now().UTC()
-	err = db.QueryRowContext(ctx, `SELECT
-			COALESCE(SUM(CASE WHEN day >= ? THEN amount END), 0), COALESCE(SUM(CASE WHEN day >= ? THEN amount END), 0), COALESCE(SUM(amount), 0),
-			(SELECT COALESCE(SUM(amount), 0) FROM holds WHERE key_name = ? AND request_id <> ?)
-		FROM spend WHERE key_name = ?`,
-		dayOf(now), dayOf(now.AddDate(0, 0, 1-now.Day())), key, requestID, key).Scan(&s.Today, &s.ThisMonth, &s.Total, &s.Held)
+func (l *Ledger) spending(ctx context.Context, key, requestID string) (s Spending, err error) {
+	err = l.lookUp(ctx, with(selectSpending, spendingArgs(key, requestID)...), &s.Today, &s.ThisMonth, &s.Total, &s.Held)
 	return s, err
 }
 
 // Spending returns what counts against a key's budgets.
 func (l *Ledger) Spending(ctx context.Context, key string) (Spending, error) {
-	return spending(ctx, l.db, key, "")
+	return l.spending(ctx, key, "")
 }
 
 // BudgetLeft returns the most that Reserve would now grant to a request.
 func (l *Ledger) BudgetLeft(ctx context.Context, key string, budgets Budgets, requestID string) (catalogue.Money, error) {
-	s, err := spending(ctx, l.db, key, requestID)
+	s, err := l.spending(ctx, key, requestID)
 	_, left := budgets.left(s)
 	return left, err
 }
@@ -95,56 +103,64 @@ func (l *Ledger) Reserve(ctx context.Context, ifLost *Request, amount catalogue.
 	if err != nil {
 		return err
 	}
-	return l.writer.transact(ctx, func(tx *sql.Tx) error {
-		s, err := spending(ctx, tx, ifLost.Key, ifLost.ID)
+	room := func(budget *catalogue.Money) catalogue.Money { return *cmp.Or(budget, new(unlimited)) - amount }
+	for {
+		args := append(spendingArgs(ifLost.Key, ifLost.ID), amount, l.owner, time.Now().Add(holdLife).UnixMicro(), string(row),
+			room(budgets.Daily), room(budgets.Monthly), room(budgets.Total))
+		granted, err := l.writer.await(&pending{statements: []statement{with(`INSERT INTO holds (key_name, request_id, amount, owner, expires, if_lost)
+			SELECT ?1, ?2, ?5, ?6, ?7, ?8 FROM (`+selectSpending+`) AS spent WHERE today + held <= ?9 AND this_month + held <= ?10 AND total + held <= ?11
+			ON CONFLICT (request_id) DO UPDATE SET amount = excluded.amount, if_lost = excluded.if_lost`, args...)}})
+		if granted || err != nil {
+			return err
+		}
+		s, err := l.spending(ctx, ifLost.Key, ifLost.ID)
 		if err != nil {
 			return err
 		}
 		if period, left := budgets.left(s); amount > left {
 			return &BudgetError{ifLost.Key, period, left, amount}
 		}
-		_, err = tx.ExecContext(ctx, `INSERT INTO holds (request_id, key_name, amount, owner, expires, if_lost) VALUES (?, ?, ?, ?, ?, ?)
-			ON CONFLICT (request_id) DO UPDATE SET amount = excluded.amount, if_lost = excluded.if_lost`,
-			ifLost.ID, ifLost.Key, amount, l.owner, time.Now().Add(holdLife).UnixMicro(), string(row))
-		return err
-	})
+		// Another request has given money back since.
+	}
 }
 
-// settle swaps a request's hold for what it spent. That counts for the day on
+// settling swaps a request's hold for what it spent. That counts for the day on
 // which it ends, as its hold did, or a request that spans midnight would escape both days' budgets.
-func settle(ctx context.Context, tx *sql.Tx, r *Request) error {
+func settling(r *Request) []statement {
 	if r.Key == "" {
 		return nil
 	}
-	if _, err := tx.ExecContext(ctx, "DELETE FROM holds WHERE request_id = ?", r.ID); err != nil {
-		return err
+	return []statement{
+		with("DELETE FROM holds WHERE request_id = ?", r.ID),
+		with("INSERT INTO spend (key_name, day, amount) SELECT ?, ?, ?"+unlessRecorded+
+			" ON CONFLICT (key_name, day) DO UPDATE SET amount = spend.amount + excluded.amount", r.Key, dayOf(time.Now()), r.Cost+r.Unseen, r.ID),
 	}
-	_, err := tx.ExecContext(ctx, `INSERT INTO spend (key_name, day, amount) VALUES (?, ?, ?)
-		ON CONFLICT (key_name, day) DO UPDATE SET amount = spend.amount + excluded.amount`, r.Key, dayOf(time.Now()), r.Cost+r.Unseen)
-	return err
 }
 
 // TendHolds renews this process's holds, and resolves those of processes that have died.
 func (l *Ledger) TendHolds(ctx context.Context) error {
 	now := time.Now()
+	_, err := l.change(ctx, "UPDATE holds SET expires = ? WHERE owner = ?", now.Add(holdLife).UnixMicro(), l.owner)
+	if err != nil {
+		l.grace.Store(graceTends)
+		return err
+	}
+	if l.grace.Load() > 0 {
+		l.grace.Add(-1)
+		return nil
+	}
 	var lost []*Request
-	var owned bool
-	err := l.query(ctx, func(rows *sql.Rows) error {
+	err = l.query(ctx, func(rows *sql.Rows) error {
 		var r Request
 		var row []byte
 		var amount catalogue.Money
-		var mine bool
-		if err := rows.Scan(&mine, &amount, &row); err != nil || mine {
-			owned = true
+		if err := rows.Scan(&amount, &row); err != nil {
 			return err
 		}
 		err := json.Unmarshal(row, &r)
 		r.Unseen, lost = amount-r.Cost, append(lost, &r)
 		return err
-	}, "SELECT owner = ?1, amount, if_lost FROM holds WHERE owner = ?1 OR expires < ?2", l.owner, now.UnixMicro())
-	if err == nil && owned {
-		_, err = l.change(ctx, "UPDATE holds SET expires = ? WHERE owner = ?", now.Add(holdLife).UnixMicro(), l.owner)
-	}
+	}, "SELECT amount, if_lost FROM holds WHERE expires < ?", now.UnixMicro())
 	for _, r := range lost {
 		if err == nil {
 			err = l.Record(r)

@@ -75,3 +75,17 @@ func TestALostHoldIsRecordedAndStaysCharged(t *testing.T) {
 	must(t, died.TendHolds(t.Context()))
 	same(t, "rows, with the living hold renewed", selected(t, alive, Filter{}), []string{"lost"})
 }
+
+func TestNoHoldIsTakenForLostJustAfterAnOutage(t *testing.T) {
+	path := newPath(t)
+	slow, quick := open(t, path), open(t, path)
+	must(t, slow.Reserve(t.Context(), keyed("streaming"), catalogue.USD(5), Budgets{}))
+	execute(t, slow, "ALTER TABLE holds RENAME TO away")
+	same(t, "tending fails", quick.TendHolds(t.Context()) != nil, true)
+	execute(t, slow, "UPDATE away SET expires = 0")
+	execute(t, slow, "ALTER TABLE away RENAME TO holds")
+
+	must(t, quick.TendHolds(t.Context()))
+	must(t, slow.TendHolds(t.Context()))
+	same(t, "spent and held", spent(t, quick), []float64{0, 5})
+}

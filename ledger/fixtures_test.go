@@ -1,7 +1,6 @@
 package ledger
 
 import (
-	"database/sql"
 	"fmt"
 	"math/rand/v2"
 	"path/filepath"
@@ -13,6 +12,7 @@ import (
 	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"osr/catalogue"
+	"osr/internal/ledgertest"
 )
 
 // hostile would break a query or a stored mark that took it for more than text.
@@ -32,7 +32,10 @@ func same[T any](t *testing.T, what string, got, want T) {
 	}
 }
 
-func newPath(t testing.TB) string { return filepath.Join(t.TempDir(), "ledger.db") }
+// newPath is where a ledger can be, in the database under test.
+func newPath(t testing.TB) string { return ledgertest.New(t) }
+
+func newFile(t testing.TB) string { return filepath.Join(t.TempDir(), "ledger.db") }
 
 func open(t testing.TB, path string) *Ledger {
 	t.Helper()
@@ -45,10 +48,8 @@ func open(t testing.TB, path string) *Ledger {
 // execute changes the ledger behind its back.
 func execute(t *testing.T, l *Ledger, statement string, args ...any) {
 	t.Helper()
-	must(t, l.writer.transact(t.Context(), func(tx *sql.Tx) error {
-		_, err := tx.ExecContext(t.Context(), statement, args...)
-		return err
-	}))
+	_, err := l.change(t.Context(), statement, args...)
+	must(t, err)
 }
 
 // answered returns a routed request that cost $1 against a known $3.

@@ -2,10 +2,6 @@ package ledger
 
 import (
 	"context"
-	"errors"
-	"fmt"
-	"os"
-	"path/filepath"
 	"time"
 )
 
@@ -49,28 +45,4 @@ func (l *Ledger) prune(ctx context.Context, cutoff time.Time) error {
 	remove(`DELETE FROM outcomes WHERE seq IN (SELECT seq FROM outcomes ORDER BY seq LIMIT ?) AND time < ? AND seq <= ?
 		AND NOT EXISTS (SELECT 1 FROM requests WHERE id = outcomes.request_id)`, prunedAtOnce, before, settled)
 	return err
-}
-
-// Backup copies the ledger, as it is at one moment, to a new file. Writes go on meanwhile.
-// The file appears only once it is whole.
-func (l *Ledger) Backup(ctx context.Context, path string) error {
-	path, err := filepath.Abs(path)
-	if err != nil {
-		return err
-	}
-	if _, err := os.Lstat(path); err == nil {
-		return fmt.Errorf("%s exists, and a backup never replaces a file; choose another name", path)
-	}
-	draft, err := os.CreateTemp(filepath.Dir(path), filepath.Base(path)+".*.tmp")
-	if err != nil {
-		return fmt.Errorf("back up the ledger: %w", err)
-	}
-	_, err = l.db.ExecContext(ctx, "VACUUM INTO ?", draft.Name())
-	if err = errors.Join(err, draft.Sync(), draft.Close()); err == nil {
-		err = os.Rename(draft.Name(), path)
-	}
-	if err != nil {
-		return errors.Join(fmt.Errorf("back up the ledger: %w", err), os.Remove(draft.Name()))
-	}
-	return nil
 }

@@ -46,8 +46,8 @@ func hashSecret(secret string) []byte {
 
 // CreateKey makes a key and returns its secret, which cannot be had again.
 func (l *Ledger) CreateKey(ctx context.Context, name string, terms Terms) (string, error) {
-	if strings.TrimSpace(name) == "" || strings.ContainsFunc(name, unicode.IsControl) {
-		return "", fmt.Errorf("%q cannot name a key; use printable text", name)
+	if strings.TrimSpace(name) == "" || len(name) > longestID || strings.ContainsFunc(name, unicode.IsControl) {
+		return "", fmt.Errorf("%.100q cannot name a key; use printable text of at most %d bytes", name, longestID)
 	}
 	text, err := json.Marshal(terms)
 	if err != nil {
@@ -78,9 +78,13 @@ func (l *Ledger) RevokeKey(ctx context.Context, name string) error {
 
 func (l *Ledger) changeKey(ctx context.Context, name, column string, value any) error {
 	changed, err := l.changeKeys(ctx, "UPDATE keys SET "+column+" = ? WHERE name = ? AND revoked IS NULL", value, name)
-	if err == nil && !changed {
+	if err != nil {
+		return err
+	}
+	if !changed {
 		return fmt.Errorf("key %q: %w", name, ErrNotFound)
 	}
+	_, err = l.change(ctx, "DELETE FROM rates WHERE key_name = ?", name) // Its use was measured by the old rates.
 	return err
 }
 

@@ -1,31 +1,25 @@
-// Package ledger stores what osr did and what it cost: requests, the outcomes
-// that the router learns from, and keys. Several processes may share one ledger.
+// Package ledger stores what osr did and what it cost: requests, the outcomes that the
+// router learns from, and keys. Several processes may share one ledger: on one
+// machine in SQLite, and on many in PostgreSQL.
 package ledger
 
 import (
 	"context"
 	"crypto/rand"
 	"database/sql"
-	"embed"
 	"errors"
 	"fmt"
-	"io/fs"
-	"net/url"
-	"os"
-	"path/filepath"
+	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
-
-	"github.com/pressly/goose/v3"
-	_ "modernc.org/sqlite" // The driver.
 )
-
-//go:embed migrations/*.sql
-var migrations embed.FS
 
 const (
 	readers     = 8
 	mostReports = 2
+	// lookupTime bounds a read that a request waits for.
+	lookupTime = 5 * time.Second
 )
 
 // ErrNotFound means that the ledger has no such request or key.
@@ -33,10 +27,14 @@ var ErrNotFound = errors.New("not found")
 
 // A Ledger is an open ledger. It is safe for concurrent use.
 type Ledger struct {
+	// db is for reading. Every change goes through the writer.
 	db     *sql.DB
 	writer *writer
+	secret []byte
 	// owner marks the holds of this process.
 	owner string
+	// grace counts down the calls of TendHolds, after a failure, in which other processes can renew their holds.
+	grace atomic.Int32
 	// reports holds a token for each long read under way, so that those leave connections for the gateway.
 	reports chan struct{}
 	// rolling is held during a roll-up.
@@ -44,75 +42,57 @@ type Ledger struct {
 	keyring keyring
 }
 
-// Open opens the SQLite ledger at path, creating it or bringing it up to date as needed.
-func Open(ctx context.Context, path string) (*Ledger, error) {
-	db, err := connect(path, readers)
-	if err != nil {
-		return nil, fmt.Errorf("open the ledger: %w", err)
-	}
-	if err := migrate(ctx, db); err != nil {
-		return nil, errors.Join(fmt.Errorf("open the ledger %s: %w", path, err), db.Close())
-	}
-	w, err := startWriter(ctx, path)
-	if err != nil {
-		return nil, errors.Join(fmt.Errorf("open the ledger %s: %w", path, err), db.Close())
-	}
-	return &Ledger{db: db, writer: w, owner: rand.Text(), reports: make(chan struct{}, mostReports)}, nil
+// A statement is SQL that both databases take, with ? or ?1 for its arguments.
+type statement struct {
+	text string
+	args []any
 }
 
-// Close writes what is waiting and closes the ledger.
-func (l *Ledger) Close() error { return errors.Join(l.writer.close(), l.db.Close()) }
+func with(text string, args ...any) statement { return statement{text, args} }
 
-func connect(path string, connections int) (*sql.DB, error) {
-	path, err := filepath.Abs(path)
-	if err != nil {
-		return nil, err
-	}
-	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
-		return nil, err
-	}
-	settings := url.Values{
-		"_pragma": {"busy_timeout(5000)", "journal_mode(WAL)", "synchronous(NORMAL)"},
-		"_txlock": {"immediate"}, // A writer then waits its turn, where upgrading a read lock would fail.
-	}
-	address := url.URL{Scheme: "file", Path: "/" + filepath.ToSlash(path), RawQuery: settings.Encode()}
-	if filepath.VolumeName(path) == "" {
-		address.Path = path
-	}
-	db, err := sql.Open("sqlite", address.String())
-	if err != nil {
-		return nil, err
-	}
-	db.SetMaxOpenConns(connections)
-	db.SetMaxIdleConns(connections)
-	return db, nil
+// A database is what differs between SQLite and PostgreSQL.
+type database interface {
+	// commit runs the statements as one transaction, and returns how many rows each changed. The transactions
+	// of all processes run one after another, so budgets are exact and rows appear in the order of their seq.
+	commit(ctx context.Context, statements []statement) ([]int64, error)
+	// diagnose adds to an error what the operator can do about it.
+	diagnose(err error) error
+	// patience is how long an answer should wait for its row after that error.
+	patience(err error) time.Duration
+	close() error
 }
 
-func migrate(ctx context.Context, db *sql.DB) error {
-	files, err := fs.Sub(migrations, "migrations")
-	if err != nil {
-		return err
-	}
-	steps, err := goose.NewProvider(goose.DialectSQLite3, db, files, goose.WithDisableGlobalRegistry(true))
-	if err != nil {
-		return err
-	}
-	// Two processes may find the same ledger out of date. The loser finds the work done next time.
-	for tries := 0; ; tries++ {
-		if _, err = steps.Up(ctx); err == nil {
-			break
-		}
-		if tries == 4 {
-			return fmt.Errorf("%w; if the file is damaged, move it aside or restore a backup", err)
-		}
-		time.Sleep(50 * time.Millisecond)
-	}
-	current, known, err := steps.GetVersions(ctx)
-	if err == nil && current > known {
-		return fmt.Errorf("it has format %d, and this osr knows formats up to %d; upgrade osr", current, known)
-	}
-	return err
+// IsPostgres reports whether a ledger's location is a PostgreSQL URL, and not a file's path.
+func IsPostgres(location string) bool {
+	return strings.HasPrefix(location, "postgres://") || strings.HasPrefix(location, "postgresql://")
 }
+
+// Open opens the ledger at a file's path or a PostgreSQL URL, creating it or bringing it up to date as needed.
+func Open(ctx context.Context, location string) (*Ledger, error) {
+	open, name := openSQLite, location
+	if IsPostgres(location) {
+		open, name = openPostgres, "in PostgreSQL" // The URL may hold a password.
+	}
+	db, store, err := open(location)
+	if err != nil {
+		return nil, fmt.Errorf("open the ledger %s: %w", name, err)
+	}
+	l := &Ledger{db: db, owner: rand.Text(), reports: make(chan struct{}, mostReports)}
+	if err = migrate(ctx, db, IsPostgres(location)); err == nil {
+		err = db.QueryRowContext(ctx, "SELECT secret FROM progress").Scan(&l.secret)
+	}
+	if err != nil {
+		return nil, errors.Join(fmt.Errorf("open the ledger %s: %w", name, store.diagnose(err)), store.close())
+	}
+	l.writer = startWriter(store)
+	return l, nil
+}
+
+// Close writes what is waiting and closes the ledger. Its error names any request that could not be recorded.
+func (l *Ledger) Close() error { return l.writer.close() }
+
+// Secret returns 32 random bytes that are the same for all who share the ledger.
+func (l *Ledger) Secret() []byte { return l.secret }
 
 // microTime stores a time as microseconds since 1970, and the zero time as NULL.
 type microTime struct{ *time.Time }
@@ -128,12 +108,29 @@ func (t microTime) Scan(value any) error {
 
 // query runs a query and hands each row to scan, until that fails.
 func (l *Ledger) query(ctx context.Context, scan func(*sql.Rows) error, statement string, args ...any) error {
-	return query(ctx, l.db, scan, statement, args...)
+	return l.diagnose(query(ctx, l.db, scan, statement, args...))
+}
+
+// lookUp reads one row, for a request that waits.
+func (l *Ledger) lookUp(ctx context.Context, s statement, into ...any) error {
+	ctx, cancel := context.WithTimeout(ctx, lookupTime)
+	defer cancel()
+	if err := l.db.QueryRowContext(ctx, s.text, s.args...).Scan(into...); err != nil {
+		return l.diagnose(fmt.Errorf("read the ledger: %w", err))
+	}
+	return nil
+}
+
+func (l *Ledger) diagnose(err error) error {
+	if err == nil {
+		return nil
+	}
+	return l.writer.store.diagnose(err)
 }
 
 type querier interface {
-	rowQuerier
 	QueryContext(ctx context.Context, statement string, args ...any) (*sql.Rows, error)
+	QueryRowContext(ctx context.Context, statement string, args ...any) *sql.Row
 }
 
 func query(ctx context.Context, db querier, scan func(*sql.Rows) error, statement string, args ...any) error {
@@ -150,7 +147,17 @@ func query(ctx context.Context, db querier, scan func(*sql.Rows) error, statemen
 	return rows.Err()
 }
 
-// report gives read one unchanging view of the ledger, with every request so far in its totals.
+// view gives read one unchanging view of the ledger.
+func (l *Ledger) view(ctx context.Context, read func(*sql.Tx) error) error {
+	tx, err := l.db.BeginTx(ctx, &sql.TxOptions{ReadOnly: true, Isolation: sql.LevelRepeatableRead})
+	if err != nil {
+		return l.diagnose(fmt.Errorf("read the ledger: %w", err))
+	}
+	defer tx.Rollback() //nolint:errcheck // It has changed nothing.
+	return l.diagnose(read(tx))
+}
+
+// report is a view with every request so far in its totals.
 func (l *Ledger) report(ctx context.Context, read func(*sql.Tx) error) error {
 	select {
 	case l.reports <- struct{}{}:
@@ -161,26 +168,11 @@ func (l *Ledger) report(ctx context.Context, read func(*sql.Tx) error) error {
 	if err := l.rollUp(ctx, 1); err != nil {
 		return err
 	}
-	tx, err := l.db.BeginTx(ctx, &sql.TxOptions{ReadOnly: true})
-	if err != nil {
-		return fmt.Errorf("read the ledger: %w", err)
-	}
-	defer tx.Rollback() //nolint:errcheck // It has changed nothing.
-	return read(tx)
+	return l.view(ctx, read)
 }
 
 // change runs a statement and reports whether it changed a row.
-func (l *Ledger) change(ctx context.Context, statement string, args ...any) (bool, error) {
-	var rows int64
-	err := l.writer.transact(ctx, func(tx *sql.Tx) error {
-		result, err := tx.ExecContext(ctx, statement, args...)
-		if err == nil {
-			rows, err = result.RowsAffected()
-		}
-		return err
-	})
-	if err != nil {
-		return false, fmt.Errorf("write the ledger: %w", err)
-	}
-	return rows > 0, nil
+func (l *Ledger) change(ctx context.Context, text string, args ...any) (bool, error) {
+	changed, err := l.writer.commit(ctx, with(text, args...))
+	return err == nil && changed[0] > 0, err
 }

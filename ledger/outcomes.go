@@ -26,7 +26,7 @@ type Outcome struct {
 	Features []byte
 }
 
-const insertOutcomeStatement = "INSERT INTO outcomes (time, type, request_id, source, score, data) VALUES (?, ?, ?, ?, ?, ?)"
+const insertOutcome = "INSERT INTO outcomes (time, type, request_id, source, score, data) SELECT ?, ?, ?, ?, ?, ?"
 
 func (o *Outcome) values() []any {
 	return []any{o.Time.UnixMicro(), o.Type, o.RequestID, o.Source, o.Score, o.Data}
@@ -34,7 +34,7 @@ func (o *Outcome) values() []any {
 
 // Append adds an outcome to the log.
 func (l *Ledger) Append(ctx context.Context, o Outcome) error {
-	_, err := l.change(ctx, insertOutcomeStatement, o.values()...)
+	_, err := l.change(ctx, insertOutcome, o.values()...)
 	return err
 }
 

@@ -88,7 +88,7 @@ func narrow(ctx context.Context, tx *sql.Tx, f Filter, since, until int64) (int6
 		}
 		for _, span := range []int64{day, hour} {
 			const start = "SELECT start FROM totals WHERE dimension = ? AND span = ? AND start >= ? AND start < ? AND name = ? ORDER BY start"
-			args := []any{string(d), span, floor(since, span), until, name}
+			args := []any{string(d), span, floor(since, span), until, indexable(name)}
 			var first, last sql.NullInt64
 			err := tx.QueryRowContext(ctx, "SELECT ("+start+" LIMIT 1), ("+start+" DESC LIMIT 1)", append(args, args...)...).Scan(&first, &last)
 			if err != nil || !first.Valid {

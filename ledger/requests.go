@@ -5,7 +5,6 @@ import (
 	"database/sql"
 	"encoding/json"
 	"fmt"
-	"strings"
 )
 
 // requestColumns lists the columns in the order of requestFields.
@@ -27,21 +26,38 @@ func requestFields(r *Request, time, detail any) []any {
 	}
 }
 
-func insertRequestStatement() string {
-	// A batch whose commit was reported as failed may be there all the same when it is retried.
-	return "INSERT INTO requests (" + requestColumns + ", marks) VALUES (?, ?" + strings.Repeat(", ?", strings.Count(requestColumns, ",")) +
-		") ON CONFLICT (id) DO NOTHING"
-}
+const (
+	insertRequest = "INSERT INTO requests (" + requestColumns + `, marks)
+		VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (id) DO NOTHING`
+	// A commit that was reported as failed may be there all the same when it is retried.
+	unlessRecorded = " WHERE NOT EXISTS (SELECT 1 FROM requests WHERE id = ?)"
+)
 
-func requestValues(r *Request) ([]any, error) {
+// recording returns the statements that record a request, and that change nothing if it is there.
+func recording(r *Request, outcomes []Outcome) ([]statement, error) {
 	detail, err := json.Marshal(&r.Detail)
-	return append(requestFields(r, r.Time.UnixMicro(), string(detail)), r.marks()), err
+	statements := settling(r)
+	for _, o := range outcomes {
+		statements = append(statements, with(insertOutcome+unlessRecorded, append(o.values(), r.ID)...))
+	}
+	return append(statements, with(insertRequest, append(requestFields(r, r.Time.UnixMicro(), string(detail)), r.marks())...)), err
 }
 
 // Record writes a request, and any outcomes of it, and returns once they would
 // survive the death of the process. If it fails, the caller must withhold the
 // answer: the ledger keeps the row, as a loss, until it can be written.
-func (l *Ledger) Record(r *Request, outcomes ...Outcome) error { return l.writer.write(r, outcomes) }
+func (l *Ledger) Record(r *Request, outcomes ...Outcome) error {
+	row := *r // The writer may outlive this call.
+	if len(row.CompletionID) > longestID {
+		row.CompletionID = ""
+	}
+	statements, err := recording(&row, outcomes)
+	if err != nil {
+		return fmt.Errorf("write the ledger: %w", err)
+	}
+	_, err = l.writer.await(&pending{statements: statements, request: &row, outcomes: outcomes})
+	return err
+}
 
 // Err returns the error of the last write, until a write succeeds again.
 func (l *Ledger) Err() error { return l.writer.err() }
@@ -59,6 +75,7 @@ func (l *Ledger) Requests(ctx context.Context, f Filter, visit func(*Request) er
 		var rows []*Request
 		rows, after, err = readRequests(ctx, l.db, where+" AND (time > ? OR seq > ?) ORDER BY time, seq LIMIT ?",
 			append(args, after.time, after.seq, piece)...)
+		err = l.diagnose(err)
 		for i := 0; err == nil && i < len(rows); i++ {
 			err = visit(rows[i])
 		}
@@ -74,7 +91,7 @@ func (l *Ledger) Request(ctx context.Context, id string, key *string) (*Request,
 	for _, match := range []string{"id = ?", "completion_id = ? AND completion_id <> ''"} {
 		found, _, err := readRequests(ctx, l.db, match+" AND key_name = COALESCE(?, key_name) ORDER BY seq DESC LIMIT 1", id, key)
 		if err != nil {
-			return nil, err
+			return nil, l.diagnose(err)
 		}
 		if len(found) > 0 {
 			return found[0], nil

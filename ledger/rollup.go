@@ -4,6 +4,7 @@ import (
 	"context"
 	"database/sql"
 	"fmt"
+	"strings"
 	"time"
 )
 
@@ -23,9 +24,16 @@ const (
 // progress is the one row of the table of that name.
 type progress struct{ request, outcome, pruned int64 }
 
-func readProgress(ctx context.Context, db rowQuerier) (p progress, err error) {
+func readProgress(ctx context.Context, db querier) (p progress, err error) {
 	err = db.QueryRowContext(ctx, "SELECT request_seq, outcome_seq, pruned FROM progress").Scan(&p.request, &p.outcome, &p.pruned)
 	return p, err
+}
+
+// readEnd returns the last request and outcome that there are.
+func readEnd(ctx context.Context, db querier) (end progress, err error) {
+	err = db.QueryRowContext(ctx, "SELECT (SELECT COALESCE(MAX(seq), 0) FROM requests), (SELECT COALESCE(MAX(seq), 0) FROM outcomes)").
+		Scan(&end.request, &end.outcome)
+	return end, err
 }
 
 // A cell is a row of the totals, but for its span.
@@ -35,8 +43,12 @@ type cell struct {
 }
 
 // Tend keeps the totals up with the requests, and removes requests older than
-// retention, unless that is 0. A process that records should call it every second or so.
+// retention, unless that is 0. A process that records should call it every second or so,
+// which also lets Err tell of a fault before any request has met it.
 func (l *Ledger) Tend(ctx context.Context, retention time.Duration) error {
+	if _, err := l.writer.await(&pending{}); err != nil {
+		return err
+	}
 	if err := l.rollUp(ctx, tendFrom); err != nil || retention <= 0 {
 		return err
 	}
@@ -47,9 +59,7 @@ func (l *Ledger) Tend(ctx context.Context, retention time.Duration) error {
 func (l *Ledger) rollUp(ctx context.Context, least int64) error {
 	l.rolling.Lock()
 	defer l.rolling.Unlock()
-	var end progress
-	err := l.db.QueryRowContext(ctx, "SELECT (SELECT COALESCE(MAX(seq), 0) FROM requests), (SELECT COALESCE(MAX(seq), 0) FROM outcomes)").
-		Scan(&end.request, &end.outcome)
+	end, err := readEnd(ctx, l.db)
 	for err == nil {
 		var from progress
 		if from, err = readProgress(ctx, l.db); err != nil {
@@ -61,7 +71,7 @@ func (l *Ledger) rollUp(ctx context.Context, least int64) error {
 		step := func(from, end int64) int64 { return max(from, min(end, from+mostRolled)) }
 		err = l.roll(ctx, from, progress{request: step(from.request, end.request), outcome: step(from.outcome, end.outcome)})
 	}
-	return fmt.Errorf("add up the ledger: %w", err)
+	return l.diagnose(fmt.Errorf("add up the ledger: %w", err))
 }
 
 // roll does its reading and adding before it takes the writer's turn.
@@ -95,34 +105,28 @@ func (l *Ledger) roll(ctx context.Context, from, to progress) error {
 		days.add(cell{floor(c.start, day), c.label}, s)
 	}
 
-	return l.writer.transact(ctx, func(tx *sql.Tx) error {
-		result, err := tx.ExecContext(ctx, "UPDATE progress SET request_seq = ?, outcome_seq = ? WHERE request_seq = ? AND outcome_seq = ?",
-			to.request, to.outcome, from.request, from.outcome)
-		if err != nil {
-			return err
+	// Nothing changes if another process got there first.
+	const unmoved = " WHERE request_seq = ? AND outcome_seq = ?"
+	upsert := "INSERT INTO totals (dimension, span, start, name, part, " + sumColumns + ") SELECT ?, ?, ?, ?, ?, " + eachSum("?") +
+		" FROM progress" + unmoved + " ON CONFLICT (dimension, span, start, name, part) DO UPDATE SET " + eachSum("@ = totals.@ + excluded.@")
+	var statements []statement
+	for span, cells := range map[int64]tally[cell]{hour: hours, day: days} {
+		for c, s := range cells {
+			args := s.fields(string(c.dimension), span, c.start, indexable(c.name), indexable(c.part))
+			statements = append(statements, with(upsert, append(args, from.request, from.outcome)...))
 		}
-		if moved, err := result.RowsAffected(); err != nil || moved == 0 {
-			return err // Another process got there first.
-		}
-		return addToTotals(ctx, tx, map[int64]tally[cell]{hour: hours, day: days})
-	})
+	}
+	_, err = l.writer.commit(ctx, append(statements,
+		with("UPDATE progress SET request_seq = ?, outcome_seq = ?"+unmoved, to.request, to.outcome, from.request, from.outcome))...)
+	return err
 }
 
-func addToTotals(ctx context.Context, tx *sql.Tx, spans map[int64]tally[cell]) error {
-	upsert, err := tx.PrepareContext(ctx, "INSERT INTO totals (dimension, span, start, name, part, "+sumColumns+") "+
-		"VALUES (?, ?, ?, ?, ?, "+eachSum("?")+") "+
-		"ON CONFLICT (dimension, span, start, name, part) DO UPDATE SET "+eachSum("@ = totals.@ + excluded.@"))
-	if err != nil {
-		return err
+// indexable cuts a name that is too long for the key of the totals.
+func indexable(name string) string {
+	if len(name) <= longestID {
+		return name
 	}
-	for span, cells := range spans {
-		for c, s := range cells {
-			if _, err := upsert.ExecContext(ctx, s.fields(string(c.dimension), span, c.start, c.name, c.part)...); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
+	return strings.ToValidUTF8(name[:longestID], "")
 }
 
 // readFacts reads as much of each request as totals need, and hands it to visit, which must not keep it.

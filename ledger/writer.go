@@ -2,27 +2,32 @@ package ledger
 
 import (
 	"context"
-	"database/sql"
 	"errors"
 	"fmt"
 	"net/http"
+	"slices"
+	"strings"
 	"sync"
 	"time"
+
+	"osr/catalogue"
 )
 
-const retryEvery = 500 * time.Millisecond
+const (
+	retryEvery = 250 * time.Millisecond
+	// mostGrouped keeps a commit short, and so the wait of other processes.
+	mostGrouped = 500
+)
 
 var errClosed = errors.New("the ledger is closed")
 
-// A writer commits rows in groups: all that arrive during one commit share the next.
+// A writer commits changes in groups: all that arrive during one commit share the next.
 type writer struct {
-	// db has one connection, whose cache of pages and statements therefore stays warm.
-	db                           *sql.DB
-	insertRequest, insertOutcome *sql.Stmt
-
+	store database
+	// turn is held during a commit. This process's take turns here, since SQLite would have them sleep and poll.
+	turn sync.Mutex
 	wake chan struct{}
 	done chan struct{}
-	turn sync.Mutex
 
 	mu      sync.Mutex
 	waiting []*pending
@@ -30,46 +35,58 @@ type writer struct {
 	closed  bool
 }
 
+// A pending change waits for its commit.
 type pending struct {
+	statements []statement
+	// request is set if the change records one. It is then retried until it is written, since its money is spent.
 	request  *Request
-	values   []any
 	outcomes []Outcome
-	// written is nil once the caller has been answered and only the row is left.
-	written chan error
+	// answered is nil if nobody waits for the change.
+	answered chan result
 }
 
-func startWriter(ctx context.Context, path string) (*writer, error) {
-	db, err := connect(path, 1)
-	if err != nil {
-		return nil, err
-	}
-	w := &writer{db: db, wake: make(chan struct{}, 1), done: make(chan struct{})}
-	if w.insertRequest, err = db.PrepareContext(ctx, insertRequestStatement()); err == nil {
-		w.insertOutcome, err = db.PrepareContext(ctx, insertOutcomeStatement)
-	}
-	if err != nil {
-		return nil, errors.Join(err, db.Close())
-	}
+// A result says whether a change's last statement changed a row.
+type result struct {
+	changed bool
+	err     error
+}
+
+func startWriter(store database) *writer {
+	w := &writer{store: store, wake: make(chan struct{}, 1), done: make(chan struct{})}
 	go w.run()
-	return w, nil
+	return w
 }
 
-func (w *writer) write(r *Request, outcomes []Outcome) error {
-	row := *r // The writer may outlive this call.
-	values, err := requestValues(&row)
+// commit makes a change in a transaction of its own.
+func (w *writer) commit(ctx context.Context, statements ...statement) ([]int64, error) {
+	w.turn.Lock()
+	defer w.turn.Unlock()
+	changed, err := w.store.commit(ctx, statements)
 	if err != nil {
-		return fmt.Errorf("write the ledger: %w", err)
+		return nil, w.store.diagnose(fmt.Errorf("write the ledger: %w", err))
 	}
-	written := make(chan error, 1)
+	return changed, nil
+}
+
+// await makes a change in the next group.
+func (w *writer) await(p *pending) (changed bool, err error) {
+	answered := make(chan result, 1)
+	if p.answered = answered; !w.queue(p) {
+		return false, errClosed
+	}
+	r := <-answered
+	return r.changed, r.err
+}
+
+// queue has a change made before any that is queued later.
+func (w *writer) queue(p *pending) (queued bool) {
 	w.mu.Lock()
-	if w.closed {
-		w.mu.Unlock()
-		return errClosed
+	if queued = !w.closed; queued {
+		w.waiting = append(w.waiting, p)
 	}
-	w.waiting = append(w.waiting, &pending{&row, values, outcomes, written})
 	w.mu.Unlock()
 	w.signal()
-	return <-written
+	return queued
 }
 
 func (w *writer) signal() {
@@ -91,97 +108,115 @@ func (w *writer) close() error {
 	w.mu.Unlock()
 	w.signal()
 	<-w.done
-	return errors.Join(w.err(), w.db.Close())
+	return errors.Join(w.unrecorded(), w.store.close())
+}
+
+// unrecorded is the last trace of the requests that were never written.
+func (w *writer) unrecorded() error {
+	var lines strings.Builder
+	var cost catalogue.Money
+	for _, p := range w.waiting {
+		if r := p.request; r != nil {
+			cost += r.Cost
+			fmt.Fprintf(&lines, "\n  %s at %s: key %q, entry %q, $%s", r.ID, r.Time.UTC().Format(time.RFC3339), r.Key, r.Entry, r.Cost)
+		}
+	}
+	if lines.Len() == 0 {
+		return nil
+	}
+	return fmt.Errorf("%w\nThese requests cost $%s, and are not in the ledger. Their clients got no whole answer:%s", w.failure, cost, &lines)
 }
 
 func (w *writer) run() {
 	defer close(w.done)
-	var batch []*pending
-	for closed := false; !closed; {
-		var retry <-chan time.Time
-		if len(batch) > 0 {
-			retry = time.After(retryEvery)
-		}
-		select {
-		case <-w.wake:
-		case <-retry:
-		}
-		w.mu.Lock()
-		batch, w.waiting, closed = append(batch, w.waiting...), nil, w.closed
-		w.mu.Unlock()
-		if len(batch) == 0 {
+	var failingSince time.Time
+	for {
+		group, closed := w.next()
+		if len(group) == 0 && w.err() == nil {
+			if closed {
+				return
+			}
+			<-w.wake
 			continue
 		}
-
-		ctx := context.Background() // No client's hanging up may stop a write.
-		err := w.transact(ctx, func(tx *sql.Tx) error { return w.insertBatch(ctx, tx, batch) })
-		if err != nil {
-			err = fmt.Errorf("write the ledger: %w", err)
-		}
-		w.mu.Lock()
-		w.failure = err
-		w.mu.Unlock()
-		for _, p := range batch {
-			p.answer(err)
-		}
+		err := w.write(group)
 		if err == nil {
-			batch = nil
+			failingSince = time.Time{}
+			continue
 		}
+		if failingSince.IsZero() {
+			failingSince = time.Now()
+		}
+		patient := time.Since(failingSince) < w.store.patience(err)
+		if rowsLeft := w.fail(group, err, patient); closed && (!patient || rowsLeft == 0) {
+			return
+		}
+		time.Sleep(retryEvery)
 	}
 }
 
-// answer tells the caller how the write went. A row that failed stays to be
-// retried, since its money is spent, but its client will not get the answer.
-func (p *pending) answer(err error) {
-	if p.written == nil {
-		return
+func (w *writer) next() (group []*pending, closed bool) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if group, w.waiting = w.waiting, nil; len(group) > mostGrouped {
+		group, w.waiting = group[:mostGrouped:mostGrouped], group[mostGrouped:]
 	}
-	p.written <- err
-	p.written = nil
-	if r := p.request; err != nil && r.Status == http.StatusOK {
-		r.Status, r.Error = http.StatusServiceUnavailable, "ledger_unavailable"
-		r.Baseline, r.Ceiling = min(r.Baseline, r.Cost), min(r.Ceiling, r.Cost)
-		if r.Route == Routed || r.Route == Trial {
-			r.Baseline, r.Ceiling = 0, 0
-		}
-	}
+	return group, w.closed
 }
 
-// transact runs change in a transaction. This process's take turns here, since SQLite would have them sleep and poll.
-func (w *writer) transact(ctx context.Context, change func(*sql.Tx) error) error {
-	w.turn.Lock()
-	defer w.turn.Unlock()
-	tx, err := w.db.BeginTx(ctx, nil)
+// write commits a group, which may be empty to see whether the ledger is back.
+func (w *writer) write(group []*pending) error {
+	var statements []statement
+	for _, p := range group {
+		statements = append(statements, p.statements...)
+	}
+	changed, err := w.commit(context.Background(), statements...) // No client's hanging up may stop a write.
+	w.mu.Lock()
+	w.failure = err
+	w.mu.Unlock()
 	if err != nil {
 		return err
 	}
-	defer tx.Rollback() //nolint:errcheck // It does nothing after Commit.
-	if err := change(tx); err != nil {
-		return err
-	}
-	return tx.Commit()
-}
-
-func (w *writer) insertBatch(ctx context.Context, tx *sql.Tx, batch []*pending) error {
-	insertRequest, insertOutcome := tx.StmtContext(ctx, w.insertRequest), tx.StmtContext(ctx, w.insertOutcome)
-	for _, p := range batch {
-		result, err := insertRequest.ExecContext(ctx, p.values...)
-		if err != nil {
-			return err
-		}
-		if inserted, err := result.RowsAffected(); err != nil {
-			return err
-		} else if inserted == 0 {
-			continue
-		}
-		if err := settle(ctx, tx, p.request); err != nil {
-			return err
-		}
-		for _, outcome := range p.outcomes {
-			if _, err := insertOutcome.ExecContext(ctx, outcome.values()...); err != nil {
-				return err
-			}
-		}
+	done := 0
+	for _, p := range group {
+		done += len(p.statements)
+		p.answer(result{changed: len(p.statements) > 0 && changed[done-1] > 0})
 	}
 	return nil
+}
+
+// fail refuses all that waits but the rows, which stay. Unless it is patient, their clients will not get their answers.
+func (w *writer) fail(group []*pending, err error, patient bool) (rowsLeft int) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.waiting = slices.DeleteFunc(append(group, w.waiting...), func(p *pending) bool {
+		if p.request != nil && p.answered != nil && !patient {
+			p.markAsLoss()
+		}
+		if p.request == nil || !patient {
+			p.answer(result{err: err})
+		}
+		return p.request == nil
+	})
+	return len(w.waiting)
+}
+
+func (p *pending) answer(r result) {
+	if p.answered != nil {
+		p.answered <- r
+		p.answered = nil
+	}
+}
+
+func (p *pending) markAsLoss() {
+	r := p.request
+	if r.Status != http.StatusOK {
+		return
+	}
+	r.Status, r.Error = http.StatusServiceUnavailable, "ledger_unavailable"
+	r.Baseline, r.Ceiling = min(r.Baseline, r.Cost), min(r.Ceiling, r.Cost)
+	if r.Route == Routed || r.Route == Trial {
+		r.Baseline, r.Ceiling = 0, 0
+	}
+	p.statements, _ = recording(r, p.outcomes) // It has been encoded before.
 }

@@ -1,9 +1,9 @@
 package ledger
 
 import (
+	"crypto/rand"
 	"errors"
 	"fmt"
-	"os"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"osr/catalogue"
+	"osr/internal/ledgertest"
 )
 
 func TestARequestComesBackAsItWasWritten(t *testing.T) {
@@ -40,12 +41,12 @@ func TestEachRequestIsRecordedOnce(t *testing.T) {
 }
 
 func TestARowThatFailedIsKeptAsALoss(t *testing.T) {
-	l := open(t, newPath(t))
-	execute(t, l, "CREATE TRIGGER full BEFORE INSERT ON requests BEGIN SELECT RAISE(ABORT, 'disk full'); END")
+	path := newPath(t)
+	l, mend := open(t, path), ledgertest.RefuseRows(t, path)
 	if err := l.Record(answered("first", time.Now())); err == nil || l.Err() == nil {
 		t.Fatalf("Record = %v and Err = %v; want the failure from both", err, l.Err())
 	}
-	execute(t, l, "DROP TRIGGER full")
+	mend()
 	record(t, l, answered("second", time.Now()))
 
 	must(t, l.Err())
@@ -55,43 +56,70 @@ func TestARowThatFailedIsKeptAsALoss(t *testing.T) {
 
 func TestANewerFormatIsRefused(t *testing.T) {
 	path := newPath(t)
-	execute(t, open(t, path), "INSERT INTO goose_db_version (version_id, is_applied) VALUES (999, 1)")
+	execute(t, open(t, path), "INSERT INTO ledger_format (version_id, is_applied) VALUES (999, TRUE)")
 	if _, err := Open(t.Context(), path); err == nil || !strings.Contains(err.Error(), "format 999") || !strings.Contains(err.Error(), "upgrade osr") {
 		t.Errorf("Open = %v; want a refusal that names the format and the fix", err)
 	}
 }
 
-func TestABackupOfALiveLedgerIsWhole(t *testing.T) {
-	l, path := open(t, newPath(t)), newPath(t)+" ?'#.copy"
-	var written atomic.Int64
-	var writing sync.WaitGroup
-	var stop atomic.Bool
-	writing.Go(func() {
-		for i := 0; !stop.Load(); i++ {
-			record(t, l, answered(fmt.Sprint(i), time.Now()))
-			written.Add(1)
-		}
-	})
-	for written.Load() < 100 {
-		summary(t, l, Filter{})
+func TestNoTextBlocksTheLedger(t *testing.T) {
+	l, r := open(t, newPath(t)), answered("odd", time.Now())
+	var long strings.Builder
+	for long.Len() < 10_000 {
+		long.WriteString(rand.Text())
 	}
-	before := int(written.Load())
-	err := l.Backup(t.Context(), path)
-	stop.Store(true)
-	writing.Wait()
-	must(t, err)
+	r.Model, r.Tag, r.Entry, r.CompletionID = "a\x00b", "\xff?$1", long.String(), long.String()
+	record(t, l, r)
+	must(t, l.Shelf("test").Put(t.Context(), "", map[string]string{long.String(): "lost", "kept": "\x00\xff"}, 10))
 
-	if info, err := os.Stat(path); err != nil || info.Mode().Perm()&0o077 != 0 {
-		t.Errorf("the backup is %v, %v; want a file for its owner alone", info, err)
+	same(t, "requests", summary(t, l, Filter{}).Requests, 1)
+	page, err := l.Page(t.Context(), Filter{Match: map[Dimension]string{ByEntry: r.Entry, ByTag: r.Tag}}, Cursor{}, 10)
+	must(t, err)
+	same(t, "requests found by that text", len(page.Requests), 1)
+	held, err := l.Shelf("test").Get(t.Context(), "", time.Now().Add(-time.Hour), "kept", "\x00")
+	must(t, err)
+	same(t, "the shelf", held, map[string]string{"kept": "\x00\xff"})
+}
+
+// A reader that follows seq must never find that an earlier row appears after a later one.
+func TestTheLogOfSeveralProcessesIsReadWhole(t *testing.T) {
+	const each = 150
+	path := newPath(t)
+	books := []*Ledger{open(t, path), open(t, path), open(t, path)}
+	var writing sync.WaitGroup
+	for n, l := range books {
+		writing.Go(func() {
+			for i := range each {
+				r := answered(fmt.Sprint(n, "-", i), time.Now())
+				if err := errors.Join(l.Record(r, Outcome{Time: r.Time, Type: "calls", RequestID: r.ID}), l.rollUp(t.Context(), 20)); err != nil {
+					t.Error(err)
+				}
+			}
+		})
 	}
-	backup := open(t, path)
-	rows := len(selected(t, backup, Filter{}))
-	if rows < before {
-		t.Errorf("the backup has %d requests, of %d that were written before it", rows, before)
+	var written atomic.Bool
+	go func() { writing.Wait(); written.Store(true) }()
+	var read int
+	var position int64
+	for last := false; !last; {
+		last = written.Load()
+		outcomes, err := books[0].Outcomes(t.Context(), position)
+		must(t, err)
+		for _, o := range outcomes {
+			read, position = read+1, o.Position
+		}
 	}
-	same(t, "requests in its totals", summary(t, backup, Filter{}).Requests, rows)
-	if err := l.Backup(t.Context(), path); err == nil || !strings.Contains(err.Error(), "never replaces") {
-		t.Errorf("a second backup to the same file = %v; want a refusal", err)
+	same(t, "outcomes read and requests added up", []int{read, summary(t, books[1], Filter{}).Requests}, []int{3 * each, 3 * each})
+}
+
+func TestClosingNamesWhatWasNeverRecorded(t *testing.T) {
+	path := newPath(t)
+	l, err := Open(t.Context(), path)
+	must(t, err)
+	ledgertest.RefuseRows(t, path)
+	same(t, "recording fails", l.Record(answered("req_lost", time.Now())) != nil, true)
+	if err := l.Close(); err == nil || !strings.Contains(err.Error(), "req_lost") || !strings.Contains(err.Error(), "cost $1") {
+		t.Errorf("Close = %v; want the request and its cost", err)
 	}
 }
 

@@ -26,6 +26,7 @@ func newApp(root *cobra.Command) *app {
 	flags := root.PersistentFlags()
 	flags.String("config", "", "the configuration `file` (default: $OSR_CONFIG, else ./osr.yaml, else providers from the environment)")
 	flags.String("data-dir", "", "the `folder` of the ledger and learned state, in place of the configuration's")
+	flags.String("database", "", "the `URL` of a PostgreSQL for the ledger, in place of the configuration's")
 	flags.String("format", "", "the output's `format`: text, the default, or json")
 
 	a := &app{viper.New()}
@@ -39,7 +40,7 @@ func newApp(root *cobra.Command) *app {
 func (a *app) source() configs.Source {
 	return configs.Source{
 		File: a.settings.GetString("config"), Listen: a.settings.GetString("listen"), DataDir: a.settings.GetString("data-dir"),
-		Auth: a.settings.GetString("auth"),
+		Database: a.settings.GetString("database"), Auth: a.settings.GetString("auth"),
 	}
 }
 
@@ -71,7 +72,7 @@ func (a *app) format(offered ...string) (string, error) {
 
 // withLedger opens the configuration's ledger for the length of use.
 func withLedger(ctx context.Context, config *configs.Config, use func(*ledger.Ledger) error) error {
-	book, err := ledger.Open(ctx, config.LedgerFile())
+	book, err := ledger.Open(ctx, config.Ledger())
 	if err != nil {
 		return err
 	}
@@ -115,5 +116,5 @@ func learnedState(ctx context.Context, config *configs.Config) (*learn.State, er
 
 func hasLedger(config *configs.Config) bool {
 	_, err := os.Stat(config.LedgerFile())
-	return !errors.Is(err, fs.ErrNotExist)
+	return config.Database != "" || !errors.Is(err, fs.ErrNotExist)
 }

@@ -49,7 +49,7 @@ func (f *agentFlags) run(cmd *cobra.Command, config *configs.Config, data *eval.
 	}
 	offering := *config
 	offering.Toolbox.Chat, offering.Judge.Entry = configs.OnRequest, "" // A sampling judge would spend outside the budget.
-	return withEngine(cmd, &offering, config.LedgerFile(), func(e *engine.Engine) error {
+	return withEngine(cmd, &offering, config.Ledger(), func(e *engine.Engine) error {
 		agent := &evalAgent{e, corpus, f.model, cmp.Or(f.judge, config.Judge.Entry), catalogue.USD(f.budget)}
 		return data.EvaluateAgent(cmd.Context(), agent, result)
 	})

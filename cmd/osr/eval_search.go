@@ -29,7 +29,7 @@ import (
 // The searches reach the real ledger only if they can cost money.
 func evaluateSearch(cmd *cobra.Command, config *configs.Config, data *eval.Dataset, corpus string, gate eval.Gate) (result *eval.Result, err error) {
 	searcher := &evalSearcher{cmd: cmd, corpus: corpus, prepared: map[string]eval.Corpus{}, terms: map[string]ledger.Terms{}}
-	ledgerFile := config.LedgerFile()
+	ledgerFile := config.Ledger()
 	if !searchesCallOut(config) {
 		dir, err := os.MkdirTemp("", "osr-eval")
 		if err != nil {

@@ -52,7 +52,7 @@ of tools, skills and agents. Only what has changed is embedded again, and an int
 			if !offline && (slices.ContainsFunc(corpora, usesDefaultModel) || hasDescribedEntries(config)) {
 				fetchModel(cmd)
 			}
-			return withEngine(cmd, config, config.LedgerFile(), func(e *engine.Engine) (err error) {
+			return withEngine(cmd, config, config.Ledger(), func(e *engine.Engine) (err error) {
 				if everything {
 					err = askPeers(cmd, e)
 				}

@@ -54,7 +54,7 @@ func (a *app) ledgerCommand() *cobra.Command {
 	cmd.Flags().StringSliceVar(&by, "by", []string{string(ledger.ByEntry)},
 		"group by these `dimensions`: "+byDay+", "+strings.Join(suggest.Strings(ledger.Dimensions()), ", "))
 	addFilterFlags(cmd, &filter)
-	cmd.AddCommand(a.exportCommand(&filter), a.showRequestCommand(), a.backupCommand())
+	cmd.AddCommand(a.exportCommand(&filter), a.showRequestCommand(), a.backupCommand(), a.moveCommand(), a.verifyCommand())
 	return cmd
 }
 
@@ -102,29 +102,6 @@ func printable(text string) string {
 		return strconv.Quote(text)
 	}
 	return text
-}
-
-func (a *app) backupCommand() *cobra.Command {
-	return &cobra.Command{
-		Use:   "backup FILE",
-		Short: "Copy the ledger to a new file, even while the gateway runs",
-		Args:  cobra.ExactArgs(1),
-		RunE: func(cmd *cobra.Command, args []string) error {
-			config, err := a.config(cmd.Context())
-			if err != nil {
-				return err
-			}
-			if !hasLedger(config) {
-				return fmt.Errorf("there is no ledger at %s; check --config and data_dir", config.LedgerFile())
-			}
-			if err := withLedger(cmd.Context(), config, func(book *ledger.Ledger) error { return book.Backup(cmd.Context(), args[0]) }); err != nil {
-				return err
-			}
-			return a.show(cmd, map[string]any{"file": args[0]}, func(p page) {
-				p.line("Copied the ledger to %s. To restore it, stop osr, delete %[2]s*, and copy it to %[2]s.", args[0], config.LedgerFile())
-			})
-		},
-	}
 }
 
 func (a *app) showRequestCommand() *cobra.Command {

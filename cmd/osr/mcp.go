@@ -27,7 +27,7 @@ func (a *app) mcpCommand() *cobra.Command {
 			if call.Header, err = parseHeaders(headers); err != nil {
 				return err
 			}
-			return withEngine(cmd, config, config.LedgerFile(), func(e *engine.Engine) error {
+			return withEngine(cmd, config, config.Ledger(), func(e *engine.Engine) error {
 				e.FollowCorpora()
 				e.FollowPeers()
 				if err := mcpserver.New(e).Run(ctx, call, cmd.InOrStdin(), cmd.OutOrStdout()); ctx.Err() == nil {

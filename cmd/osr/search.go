@@ -57,7 +57,7 @@ func (a *app) searchCommand() *cobra.Command {
 			if call.Header, err = parseHeaders(headers); err != nil {
 				return err
 			}
-			return withEngine(cmd, config, config.LedgerFile(), func(e *engine.Engine) error { return a.search(cmd, e, call, request, batch) })
+			return withEngine(cmd, config, config.Ledger(), func(e *engine.Engine) error { return a.search(cmd, e, call, request, batch) })
 		},
 	}
 	flags := cmd.Flags()

@@ -73,6 +73,9 @@ func (a *app) serve(cmd *cobra.Command, source configs.Source, started func(cont
 		return err
 	}
 	return withLedger(ctx, config, func(book *ledger.Ledger) (err error) {
+		if err := checkMoved(ctx, config, book); err != nil {
+			return err
+		}
 		warnings, err := keyWarnings(ctx, config, book)
 		if err != nil {
 			return err

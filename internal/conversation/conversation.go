@@ -4,10 +4,12 @@
 package conversation
 
 import (
-	"hash/maphash"
+	"context"
+	"encoding/binary"
 	"maps"
 	"time"
 
+	"github.com/cespare/xxhash/v2"
 	lru "github.com/hashicorp/golang-lru/v2"
 
 	"osr/internal/tokens"
@@ -24,28 +26,32 @@ const (
 
 // A Memory holds the prefixes that were served lately. It is safe for concurrent use.
 type Memory struct {
-	seed     maphash.Seed
+	seed     uint64
+	shelf    Shelf
 	prefixes *lru.Cache[uint64, served]
 	seals    *lru.Cache[uint64, Source]
 }
 
 // served says who was sent a prefix. It is replaced, never changed.
 type served struct {
-	tokens int
-	last   Author
-	// when gives the time at which each entry last got it.
-	when map[string]time.Time
+	Tokens int    `json:"tokens"`
+	Last   Author `json:"last"`
+	// When gives the time at which each entry last got it.
+	When map[string]time.Time `json:"when,omitempty"`
 }
 
 // An Author is an entry that answered.
-type Author struct{ Entry, Provider string }
+type Author struct {
+	Entry    string `json:"entry"`
+	Provider string `json:"provider"`
+}
 
-// NewMemory returns an empty memory.
-func NewMemory() *Memory {
+// NewMemory returns an empty memory. Those with the same secret and shelf know each other's conversations. The shelf may be nil.
+func NewMemory(secret []byte, shelf Shelf) *Memory {
 	// These only refuse a size below 1.
 	prefixes, _ := lru.New[uint64, served](remembered)
 	seals, _ := lru.New[uint64, Source](remembered)
-	return &Memory{maphash.MakeSeed(), prefixes, seals}
+	return &Memory{xxhash.Sum64(secret), shelf, prefixes, seals}
 }
 
 // A History is what is known of the conversation that a request continues.
@@ -59,23 +65,49 @@ type History struct {
 	// Last wrote the latest of the assistant's messages.
 	Last Author
 
+	key string
 	// preamble covers the tools and the system prompt, which conversations share.
 	preamble, whole uint64
 	preambleTokens  int
 }
 
 // Recall looks up every prefix of a key's request.
-func (m *Memory) Recall(now time.Time, key, tools string, messages []learn.Message) *History {
-	var hash maphash.Hash
-	hash.SetSeed(m.seed)
-	write := func(parts ...string) {
-		for _, part := range parts {
-			maphash.WriteComparable(&hash, len(part))
-			_, _ = hash.WriteString(part) // A hash takes all that it is given.
+func (m *Memory) Recall(ctx context.Context, now time.Time, key, tools string, messages []learn.Message) *History {
+	h := &History{key: key, preambleTokens: tokens.OfBytes(len(tools))}
+	answers, prefixes := h.split(m.seed, tools, messages)
+	// Another replica may have served the latest turns. If the shelf fails, the request only loses a bonus.
+	_ = fetch(ctx, m.shelf, now, key, prefixes[max(len(prefixes)-mostFetched, 0):], m.prefixes)
+
+	h.warm(now, m.lookup(h.preamble))
+	for n, i := range answers {
+		// One answer may come back as several messages in a row.
+		if earlier := m.lookup(prefixes[n]); earlier.Last != (Author{}) || messages[i-1].Role != "assistant" {
+			h.warm(now, earlier)
+			h.Last = earlier.Last
+		}
+		if h.Last != (Author{}) {
+			if h.Authors == nil {
+				h.Authors = map[int]Author{}
+			}
+			h.Authors[i] = h.Last
 		}
 	}
-	write(key, tools)
-	h := &History{preambleTokens: tokens.OfBytes(len(tools))}
+	return h
+}
+
+// split hashes the preamble and the whole, and returns the index of each of the assistant's messages and the hash of all before it.
+func (h *History) split(seed uint64, tools string, messages []learn.Message) (answers []int, prefixes []uint64) {
+	var hash xxhash.Digest
+	hash.ResetWithSeed(seed)
+	write := func(parts ...string) {
+		var length [8]byte
+		for _, part := range parts {
+			binary.BigEndian.PutUint64(length[:], uint64(len(part)))
+			_, _ = hash.Write(length[:]) // A hash takes all that it is given.
+			_, _ = hash.WriteString(part)
+		}
+	}
+	write(h.key, tools)
 	inPreamble := true
 	for i, message := range messages {
 		switch {
@@ -83,24 +115,13 @@ func (m *Memory) Recall(now time.Time, key, tools string, messages []learn.Messa
 			h.preambleTokens += tokens.OfBytes(len(message.Text))
 		case inPreamble:
 			inPreamble, h.preamble = false, hash.Sum64()
-			h.warm(now, m.lookup(h.preamble))
 		case message.Role == "assistant":
-			// One answer may come back as several messages in a row.
-			if earlier := m.lookup(hash.Sum64()); earlier.last != (Author{}) || messages[i-1].Role != "assistant" {
-				h.warm(now, earlier)
-				h.Last = earlier.last
-			}
-			if h.Last != (Author{}) {
-				if h.Authors == nil {
-					h.Authors = map[int]Author{}
-				}
-				h.Authors[i] = h.Last
-			}
+			answers, prefixes = append(answers, i), append(prefixes, hash.Sum64())
 		}
 		write(message.Role, message.Text)
 	}
 	h.whole = hash.Sum64()
-	return h
+	return answers, prefixes
 }
 
 func (m *Memory) lookup(prefix uint64) served {
@@ -110,30 +131,31 @@ func (m *Memory) lookup(prefix uint64) served {
 
 // warm notes the caches that hold a prefix. Prefixes come shortest first, so the longest stands.
 func (h *History) warm(now time.Time, s served) {
-	for entry, at := range s.when {
-		if s.tokens >= leastCached && now.Sub(at) < cacheLife {
+	for entry, at := range s.When {
+		if s.Tokens >= leastCached && now.Sub(at) < cacheLife {
 			if h.Cached == nil {
 				h.Cached = map[string]int{}
 			}
-			h.Cached[entry], h.Cacheable = s.tokens, s.tokens
+			h.Cached[entry], h.Cacheable = s.Tokens, s.Tokens
 		}
 	}
 }
 
 // Remember notes that an entry answered the request, which was so many tokens long.
 func (m *Memory) Remember(now time.Time, h *History, by Author, inputTokens int) {
-	m.add(now, h.whole, by, inputTokens)
+	m.share(h.key, h.whole, m.add(now, h.whole, by, inputTokens))
 	if h.preambleTokens >= leastCached && h.preamble != 0 {
 		m.add(now, h.preamble, by, min(h.preambleTokens, inputTokens))
 	}
 }
 
-func (m *Memory) add(now time.Time, prefix uint64, by Author, tokens int) {
-	s := served{tokens: tokens, last: by}
+func (m *Memory) add(now time.Time, prefix uint64, by Author, tokens int) served {
+	s := served{Tokens: tokens, Last: by}
 	if tokens >= leastCached {
-		s.when = map[string]time.Time{}
-		maps.Copy(s.when, m.lookup(prefix).when)
-		s.when[by.Entry] = now
+		s.When = map[string]time.Time{}
+		maps.Copy(s.When, m.lookup(prefix).When)
+		s.When[by.Entry] = now
 	}
 	m.prefixes.Add(prefix, s)
+	return s
 }

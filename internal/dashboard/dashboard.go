@@ -47,7 +47,7 @@ func Paths() []string {
 
 // New returns the dashboard of an engine.
 func New(e *engine.Engine, admit Gate, log *slog.Logger) *Dashboard {
-	d := &Dashboard{engine: e, admit: admit, log: log, routes: http.NewServeMux(), pages: parsePages(), sessions: newSessions()}
+	d := &Dashboard{engine: e, admit: admit, log: log, routes: http.NewServeMux(), pages: parsePages(), sessions: newSessions(e.Ledger().Secret())}
 	for pattern, handler := range map[string]handler{
 		"GET /{$}":            d.admitted(d.overview),
 		"GET /requests":       d.admitted(d.requests),

@@ -3,21 +3,21 @@ package dashboard
 import (
 	"net/http"
 	"net/http/httptest"
-	"path/filepath"
 	"testing"
 	"time"
 
 	"osr/catalogue"
+	"osr/internal/ledgertest"
 	"osr/ledger"
 )
 
-func TestASessionEndsWithItsTimeAndItsProcess(t *testing.T) {
-	s, later := newSessions(), time.Now().Add(time.Hour)
+func TestASessionEndsWithItsTimeAndItsLedger(t *testing.T) {
+	s, later := newSessions([]byte("ours")), time.Now().Add(time.Hour)
 	for name, tt := range map[string]struct {
 		by    sessions
 		until time.Time
 		want  string
-	}{"live": {s, later, "osr-key"}, "expired": {s, time.Now().Add(-time.Second), ""}, "another process's": {newSessions(), later, ""}} {
+	}{"live": {s, later, "osr-key"}, "expired": {s, time.Now().Add(-time.Second), ""}, "another ledger's": {newSessions([]byte("theirs")), later, ""}} {
 		r := httptest.NewRequest(http.MethodGet, "/", nil)
 		r.AddCookie(tt.by.cookie(r, "osr-key", tt.until))
 		if got := s.secret(r); got != tt.want {
@@ -27,7 +27,7 @@ func TestASessionEndsWithItsTimeAndItsProcess(t *testing.T) {
 }
 
 func TestAChartHoldsEveryCentWithinItsPlot(t *testing.T) {
-	book, err := ledger.Open(t.Context(), filepath.Join(t.TempDir(), "ledger.db"))
+	book, err := ledger.Open(t.Context(), ledgertest.New(t))
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -3,7 +3,7 @@ package dashboard
 import (
 	"crypto/aes"
 	"crypto/cipher"
-	"crypto/rand"
+	"crypto/sha256"
 	"encoding/base64"
 	"encoding/binary"
 	"errors"
@@ -20,15 +20,14 @@ const (
 	sessionLife = 12 * time.Hour
 )
 
-// sessions seals an admin's key into a cookie, under a secret that lasts as long as the process.
+// sessions seals an admin's key into a cookie, under the ledger's secret, so that every replica can open it.
 // Each page checks the key anew, so revoking it ends its sessions. The seal matters because a
 // browser sends a host's cookies to all of its ports, where the bare key could be read and spent.
 type sessions struct{ seal cipher.AEAD }
 
-func newSessions() sessions {
-	secret := make([]byte, 32)
-	rand.Read(secret)
-	block, _ := aes.NewCipher(secret) // Neither fails for a key of this size.
+func newSessions(secret []byte) sessions {
+	key := sha256.Sum256(append([]byte("sessions"), secret...))
+	block, _ := aes.NewCipher(key[:]) // Neither fails for a key of this size.
 	seal, _ := cipher.NewGCMWithRandomNonce(block)
 	return sessions{seal}
 }

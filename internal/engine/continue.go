@@ -21,16 +21,19 @@ import (
 // sealed. What osr holds of them it writes into the request, which can then go anywhere.
 // What only a provider holds, the guard cannot read, so the request inherits the findings and the entry.
 
+// The ledger's shelves.
+const transcriptShelf, conversationShelf = "transcripts", "conversations"
+
 // transcripts holds the turns of conversations, in memory or in the ledger.
 type transcripts interface {
-	Transcript(ctx context.Context, key, id string, since time.Time) (string, error)
-	HoldTranscripts(ctx context.Context, key string, records map[string]string, limit int64) error
-	DropTranscripts(ctx context.Context, since time.Time, limit int64) error
+	Get(ctx context.Context, key string, since time.Time, ids ...string) (map[string]string, error)
+	Put(ctx context.Context, key string, records map[string]string, limit int64) error
+	Drop(ctx context.Context, since time.Time, limit int64) error
 }
 
 func (e *Engine) transcripts(history configs.History) transcripts {
 	if history.Place == configs.InDatabase {
-		return e.ledger
+		return e.ledger.Shelf(transcriptShelf)
 	}
 	return e.memory
 }
@@ -40,11 +43,12 @@ func (e *Engine) dropTranscripts(ctx context.Context) error {
 	history := e.Config().History
 	drop := func(store transcripts, place string) error {
 		if place != history.Place {
-			return store.DropTranscripts(ctx, time.Now(), 0)
+			return store.Drop(ctx, time.Now(), 0)
 		}
-		return store.DropTranscripts(ctx, time.Now().Add(-history.Keep), history.MaxBytes)
+		return store.Drop(ctx, time.Now().Add(-history.Keep), history.MaxBytes)
 	}
-	return errors.Join(drop(e.memory, configs.InMemory), drop(e.ledger, configs.InDatabase))
+	return errors.Join(drop(e.memory, configs.InMemory), drop(e.ledger.Shelf(transcriptShelf), configs.InDatabase),
+		e.ledger.Shelf(conversationShelf).Drop(ctx, time.Now().Add(-conversation.SharedFor), conversation.SharedBytes))
 }
 
 // read reads the client's request, with all that it refers to and osr holds written into it.
@@ -55,7 +59,11 @@ func (x *exchange) read(ctx context.Context, config *configs.Config) (*bridge.Re
 	}
 	store, since := x.transcripts(config.History), x.began.Add(-config.History.Keep)
 	body, err := responses.Expand(request.Request, int(config.MaxBody), func(id string) (string, error) {
-		return store.Transcript(ctx, x.call.Key, id, since)
+		found, err := store.Get(ctx, x.call.Key, since, id)
+		if err != nil {
+			return "", x.cannotRead(err)
+		}
+		return found[id], nil
 	})
 	if err != nil || body == "" {
 		return request, err
@@ -69,8 +77,16 @@ func (x *exchange) read(ctx context.Context, config *configs.Config) (*bridge.Re
 
 // inherit finds the earlier requests that this one hides from the guard.
 func (x *exchange) inherit(ctx context.Context) error {
+	var seals []string
 	for _, seal := range x.request.Seals {
-		source, known := x.conversations.SourceOf(x.call.Key, hub.Unwrap(seal.Data, "").Data)
+		seals = append(seals, hub.Unwrap(seal.Data, "").Data)
+	}
+	sources, err := x.conversations.Sources(ctx, x.began, x.call.Key, seals)
+	if err != nil {
+		return x.cannotRead(err)
+	}
+	for i, seal := range x.request.Seals {
+		source, known := sources[i], sources[i] != nil
 		switch {
 		case seal.Essential && (!known || x.holder.Provider != "" && x.holder.Provider != source.Provider):
 			return wire.Invalid(fmt.Sprintf("input[%d]", seal.Message),
@@ -97,7 +113,7 @@ func (x *exchange) inherit(ctx context.Context) error {
 	const field = "previous_response_id"
 	row, err := x.ledger.Request(ctx, x.request.Previous, &x.call.Key)
 	if err != nil && !errors.Is(err, ledger.ErrNotFound) {
-		return err
+		return x.cannotRead(err)
 	}
 	// A provider holds only its own responses, and a masked one with placeholders that are now forgotten.
 	if err != nil || row.CompletionID != x.request.Previous || hub.IsOurs(row.CompletionID) ||
@@ -137,15 +153,18 @@ func (p *plan) foreign(e *catalogue.Entry) func(message int) bool {
 	}
 }
 
-// remember notes who holds the conversation now. It has to come before the
-// answer's end, upon which the client may at once send the next turn.
-func (x *exchange) remember(ctx context.Context) {
+// remember notes who holds the conversation now. It comes before the row, with
+// which the notes reach other replicas, since the client may at once send the next turn.
+func (x *exchange) remember() {
 	a := x.served
 	author := conversation.Author{Entry: a.entry.ID, Provider: a.entry.Provider}
 	x.conversations.Remember(time.Now(), x.history, author, a.usage.Input)
 	x.conversations.RememberSeals(x.call.Key, a.answer.Seals, conversation.Source{Author: author, PII: x.query.PII, Injection: x.query.Injection})
+}
 
-	history := x.setup.Config.History
+// holdResponse keeps a response for the requests that will continue it.
+func (x *exchange) holdResponse(ctx context.Context) {
+	a, history := x.served, x.setup.Config.History
 	if x.request.API != wire.Responses || history.Place == configs.Nowhere {
 		return
 	}
@@ -156,7 +175,7 @@ func (x *exchange) remember(ctx context.Context) {
 	// A provider can continue only a turn that it stores, and got as the client sent it.
 	withTurn := a.encoding.API != wire.Responses || !a.target.endpoint.StoresResponses() || a.encoding.Mask != nil || x.request.Previous != x.request.Sent.Previous
 	records := responses.Records(x.request.Request, answer, withTurn)
-	if err := x.transcripts(history).HoldTranscripts(context.WithoutCancel(ctx), x.call.Key, records, history.MaxBytes); err != nil {
+	if err := x.transcripts(history).Put(context.WithoutCancel(ctx), x.call.Key, records, history.MaxBytes); err != nil {
 		x.log.Error("a response could not be stored, so it cannot be continued", "request", x.receipt.RequestID, "error", err)
 	}
 }

@@ -19,7 +19,6 @@ import (
 	"osr/internal/defect"
 	"osr/internal/learning"
 	"osr/internal/provider"
-	"osr/internal/rate"
 	"osr/internal/roster"
 	"osr/internal/transcript"
 	"osr/internal/verify"
@@ -47,7 +46,6 @@ type Engine struct {
 	explorer      *learn.Explorer
 	defects       *defect.Checker
 	opinions      *opinionCache
-	rates         rate.Limiter
 	observer      Observer
 	searching     searching
 	retrieved     verify.Memory
@@ -66,10 +64,14 @@ func New(ctx context.Context, config *configs.Config, book *ledger.Ledger, log *
 	if err != nil {
 		return nil, err
 	}
+	var shared conversation.Shelf
+	if config.Database != "" {
+		shared = book.Shelf(conversationShelf)
+	}
 	e := &Engine{
 		ledger: book, log: log, learner: learner,
 		connections:   provider.NewPool(),
-		conversations: conversation.NewMemory(),
+		conversations: conversation.NewMemory(book.Secret(), shared),
 		memory:        transcript.NewMemory(),
 		explorer:      learn.NewExplorer(rand.Uint64()),
 		defects:       defect.NewChecker(),
@@ -126,6 +128,9 @@ func (e *Engine) every(interval time.Duration, name string, chore func(context.C
 			err := chore(e.background)
 			if err != nil && !failing && e.background.Err() == nil {
 				e.log.Error(name+" has stopped until the ledger can be used", "error", err)
+			}
+			if err == nil && failing {
+				e.log.Info(name + " has resumed")
 			}
 			failing = err != nil
 		}

@@ -71,7 +71,7 @@ func (x *exchange) learn(answered bool) {
 		x.explorer.Spent(x.receipt.Cost.Dollars(), x.route == ledger.Trial)
 	}
 	if x.served != nil && x.call.parent == nil {
-		x.rates.Charge(x.call.Key, x.served.usage.Input+x.served.usage.Output-x.query.Size.Input)
+		x.ledger.Charge(x.call.Key, x.call.Terms, x.served.usage.Input+x.served.usage.Output-x.query.Size.Input)
 	}
 	// A judge at work beside a loop's next step would spend from the same cap.
 	if answered && !x.call.Own && (x.call.step == nil || x.served.answer.ToolCalls == nil) {

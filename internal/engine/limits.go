@@ -12,17 +12,19 @@ import (
 
 // admit holds a request to its key's rates. A refusal leaves no row, so that a flood cannot fill the ledger.
 func (x *exchange) admit() error {
-	terms := &x.call.Terms
 	if x.call.parent != nil {
 		return nil
 	}
-	wait := x.rates.Admit(x.began, x.call.Key, terms.RequestsPerMinute, terms.TokensPerMinute, x.query.Size.Input)
+	wait, err := x.ledger.Admit(x.background, x.began, x.call.Key, x.call.Terms, x.query.Size.Input)
+	if err != nil {
+		return x.cannotRead(err)
+	}
 	if wait == 0 {
 		return nil
 	}
-	err := wire.Errorf(http.StatusTooManyRequests, "rate_limit_exceeded", "the key %q is over its requests or tokens a minute; slow down", x.call.Key)
-	err.RetryAfter = wait
-	return err
+	refusal := wire.Errorf(http.StatusTooManyRequests, "rate_limit_exceeded", "the key %q is over its requests or tokens a minute; slow down", x.call.Key)
+	refusal.RetryAfter = wait
+	return refusal
 }
 
 // reserve sets the attempt's worst case aside from the key's budgets, on top of
@@ -50,18 +52,18 @@ func (x *exchange) reserve(ctx context.Context, a *attempt) error {
 		}
 		// Once begun, the write must end with a known result even if the client leaves.
 		err = x.ledger.Reserve(context.WithoutCancel(ctx), lost, used+a.allowance.Worst, budgets)
+		// A write that failed may have taken effect, and only the request's row ends a hold.
+		x.holding = true
 	}
 
 	var exceeded *ledger.BudgetError
 	switch {
 	case err == nil:
-		x.holding = true
 		return nil
 	case errors.As(err, &exceeded):
 		return wire.Errorf(http.StatusTooManyRequests, "budget_exceeded", `%v; lower the output limit, or raise the budget with "osr keys update"`, err)
 	case ctx.Err() != nil:
 		return hungUp()
 	}
-	x.log.Error("a budget cannot be checked, so its request is refused", "request", x.receipt.RequestID, "error", err)
-	return ledgerUnavailable()
+	return x.cannotRead(err)
 }

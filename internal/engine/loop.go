@@ -176,7 +176,7 @@ func (l *loop) bind(x *exchange) {
 	if l.receipt.Steps == 0 {
 		x.receipt.RequestID = l.receipt.RequestID
 	} else {
-		x.rates.Charge(x.call.Key, x.query.Size.Input) // Only the client's request counts as one, but all tokens do.
+		x.ledger.Charge(x.call.Key, x.call.Terms, x.query.Size.Input) // Only the client's request counts as one, but all tokens do.
 	}
 }
 

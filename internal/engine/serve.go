@@ -81,7 +81,7 @@ type exchange struct {
 
 	// spent is the part of the cost cap that attempts have used or may have.
 	spent catalogue.Money
-	// holding says that a part of the key's budget is set aside.
+	// holding says that a part of the key's budget may be set aside.
 	holding bool
 	// screened and decided are when the guard and the router were done.
 	screened, decided time.Time
@@ -146,19 +146,22 @@ func (e *Engine) Serve(ctx context.Context, call Call) (*Receipt, error) {
 	x.seekOpinion(ctx)
 	err, x.screened = x.blocked(), time.Now()
 	if err == nil {
-		x.history = e.conversations.Recall(x.began, call.Key, request.Tools, request.Messages)
+		x.history = e.conversations.Recall(ctx, x.began, call.Key, request.Tools, request.Messages)
 		err, x.decided = x.decide(e.learner.State()), time.Now()
 	}
 	if err == nil {
 		x.explore(e.explorer)
 		err = x.attemptAll(ctx)
 	}
+	if err == nil {
+		x.remember()
+	}
 	// The row comes before the end of the answer, so that no crash can leave a whole answer unrecorded.
 	if recordErr := x.record(err); recordErr != nil {
 		return &x.receipt, recordErr
 	}
 	if err == nil {
-		x.remember(ctx)
+		x.holdResponse(ctx)
 		x.deliver()
 	}
 	x.learn(err == nil)

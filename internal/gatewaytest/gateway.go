@@ -21,6 +21,7 @@ import (
 
 	"osr/configs"
 	"osr/internal/engine"
+	"osr/internal/ledgertest"
 	"osr/internal/server"
 	"osr/ledger"
 )
@@ -54,9 +55,9 @@ func StartFile(t testing.TB, file string) *Gateway {
 	t.Helper()
 	g := &Gateway{File: file, t: t}
 	log := slog.New(slog.NewTextHandler(&g.log, nil))
-	config, err := configs.Load(t.Context(), configs.Source{File: file})
+	config, err := configs.Load(t.Context(), configs.Source{File: file, Database: ledgertest.Database(t, file)})
 	Must(t, err)
-	g.Ledger, err = ledger.Open(t.Context(), config.LedgerFile())
+	g.Ledger, err = ledger.Open(t.Context(), config.Ledger())
 	Must(t, err)
 	g.Engine, err = engine.New(t.Context(), config, g.Ledger, log)
 	Must(t, err)
@@ -194,6 +195,20 @@ func (g *Gateway) Row(r Reply) *ledger.Request {
 	row, err := g.Ledger.Request(g.t.Context(), r.ID(), nil)
 	Must(g.t, err)
 	return row
+}
+
+// Stored stops the gateway, and returns the bytes of its ledger: the file itself, or a backup of PostgreSQL.
+func (g *Gateway) Stored() string {
+	g.t.Helper()
+	file := g.Engine.Config().LedgerFile()
+	if g.Engine.Config().Database != "" {
+		file = filepath.Join(g.t.TempDir(), "backup.db")
+		Must(g.t, g.Ledger.Backup(g.t.Context(), file))
+	}
+	g.Stop()
+	stored, err := os.ReadFile(file)
+	Must(g.t, err)
+	return string(stored)
 }
 
 // Log returns what the gateway has logged.

@@ -2,12 +2,12 @@ package learning_test
 
 import (
 	"math"
-	"path/filepath"
 	"strings"
 	"testing"
 	"time"
 
 	"osr/internal/learning"
+	"osr/internal/ledgertest"
 	"osr/ledger"
 	"osr/router/learn"
 )
@@ -28,7 +28,7 @@ func must(t *testing.T, err error) {
 // newLedger returns a ledger with the requests a1, a2 and b1, which the entries a and b answered.
 func newLedger(t *testing.T) *ledger.Ledger {
 	t.Helper()
-	book, err := ledger.Open(t.Context(), filepath.Join(t.TempDir(), "ledger.db"))
+	book, err := ledger.Open(t.Context(), ledgertest.New(t))
 	must(t, err)
 	t.Cleanup(func() { must(t, book.Close()) })
 	stored, err := features().MarshalBinary()

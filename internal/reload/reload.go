@@ -76,8 +76,8 @@ func load(ctx context.Context, g gateway, source configs.Source) error {
 	if err != nil {
 		return err
 	}
-	if next.Listen != old.Listen || next.DataDir != old.DataDir || (next.TLS == nil) != (old.TLS == nil) {
-		return fmt.Errorf("%s: listen, data_dir and the use of tls cannot change while osr runs; restart it, or change them back", next.File)
+	if next.Listen != old.Listen || next.DataDir != old.DataDir || next.Database != old.Database || (next.TLS == nil) != (old.TLS == nil) {
+		return fmt.Errorf("%s: listen, data_dir, database and the use of tls cannot change while osr runs; restart it, or change them back", next.File)
 	}
 	return g.Reload(next)
 }

@@ -2,13 +2,13 @@ package savings
 
 import (
 	"fmt"
-	"path/filepath"
 	"strings"
 	"testing"
 	"time"
 
 	"osr/catalogue"
 	"osr/configs"
+	"osr/internal/ledgertest"
 	"osr/ledger"
 )
 
@@ -32,7 +32,7 @@ func TestTheHeadlineClaimsNoMoreThanIsKnown(t *testing.T) {
 		"Would have saved $3.00, Of":    {observed(1)},
 		"Would have lost $1.00, Of":     {observed(5)},
 	} {
-		book, err := ledger.Open(t.Context(), filepath.Join(t.TempDir(), "ledger.db"))
+		book, err := ledger.Open(t.Context(), ledgertest.New(t))
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -3,7 +3,6 @@ package server_test
 import (
 	"io"
 	"net/http"
-	"os"
 	"regexp"
 	"strings"
 	"testing"
@@ -39,11 +38,9 @@ func TestFoundValuesReachNeitherLogNorLedger(t *testing.T) {
 	g, _, _ := start(t, "ledger: {capture: true}", gt.Fails(500, "could not send to "+address), gt.Answers("sent to "+address))
 
 	row := g.Row(g.Chat(gt.Prompt("auto", "write to "+address, `"`+address+`":1`)))
-	g.Stop()
+	stored := g.Stored()
 
-	stored, err := os.ReadFile(g.Engine.Config().LedgerFile())
-	gt.Must(t, err)
-	same(t, "value kept", strings.Contains(string(stored)+g.Log(), "keller"), false)
+	same(t, "value kept", strings.Contains(stored+g.Log(), "keller"), false)
 	same(t, "captured", gjson.Get(row.Messages, "0.content").Str, "write to [EMAIL_1]")
 }
 

@@ -2,7 +2,6 @@ package server_test
 
 import (
 	"net/http"
-	"os"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -33,10 +32,8 @@ func TestKeysTakeEffectAtOnce(t *testing.T) {
 	wantError(t, g.Chat(hello, key...), 401, "invalid_api_key")
 	wantError(t, g.Chat(hello), 401, "invalid_api_key")
 
-	g.Stop()
-	stored, err := os.ReadFile(g.Engine.Config().LedgerFile())
-	gt.Must(t, err)
-	same(t, "the secret is on disk", strings.Contains(string(stored), strings.TrimPrefix(key[1], "Bearer ")), false)
+	stored := g.Stored()
+	same(t, "the secret is on disk", strings.Contains(stored, strings.TrimPrefix(key[1], "Bearer ")), false)
 }
 
 func TestOptionalAuth(t *testing.T) {

@@ -1,7 +1,6 @@
 package server_test
 
 import (
-	"database/sql"
 	"fmt"
 	"io"
 	"net/http"
@@ -12,6 +11,7 @@ import (
 
 	"osr/catalogue"
 	gt "osr/internal/gatewaytest"
+	"osr/internal/ledgertest"
 	"osr/internal/tokens"
 	"osr/ledger"
 )
@@ -189,11 +189,7 @@ func TestACapCoversAllAttemptsTogether(t *testing.T) {
 
 func TestNoAnswerWithoutItsRow(t *testing.T) {
 	g, cloud, _ := startHealthy(t, "")
-	db, err := sql.Open("sqlite", g.Engine.Config().LedgerFile()+"?_pragma=busy_timeout(10000)")
-	gt.Must(t, err)
-	defer db.Close()
-	_, err = db.Exec("CREATE TRIGGER broken BEFORE INSERT ON requests BEGIN SELECT RAISE(ABORT, 'disk full'); END")
-	gt.Must(t, err)
+	mend := ledgertest.RefuseRows(t, g.Engine.Config().Ledger())
 
 	cut := g.Chat(gt.Prompt("auto", "hi", streamed))
 	refused := g.Chat(gt.Prompt("auto", "hi"))
@@ -202,8 +198,7 @@ func TestNoAnswerWithoutItsRow(t *testing.T) {
 	wantError(t, refused, 503, "ledger_unavailable")
 	same(t, "calls and readiness", []int{len(cloud.Calls()), g.Do("GET", "/readyz", "").Status}, []int{1, 503})
 
-	_, err = db.Exec("DROP TRIGGER broken")
-	gt.Must(t, err)
+	mend()
 	gt.Eventually(t, "the gateway is ready", func() bool { return g.Do("GET", "/readyz", "").Status == 200 })
 	row := g.Row(cut)
 	same(t, "the row written late", []any{row.Route, row.Status, row.Saved().String()}, []any{ledger.Routed, 503, "-0.0013"})

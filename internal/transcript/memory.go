@@ -36,20 +36,22 @@ func NewMemory() *Memory {
 	return m
 }
 
-// Transcript returns the data that a key holds under an id, or "" if that was last used before since.
-func (m *Memory) Transcript(_ context.Context, key, id string, since time.Time) (string, error) {
+// Get returns those of a key's records, among ids, that were last used at or after since.
+func (m *Memory) Get(_ context.Context, key string, since time.Time, ids ...string) (map[string]string, error) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	if r, ok := m.records.Peek(name{key, id}); !ok || r.used.Before(since) {
-		return "", nil
+	found := map[string]string{}
+	for _, id := range ids {
+		if r, ok := m.records.Peek(name{key, id}); ok && !r.used.Before(since) {
+			m.records.Get(name{key, id}) // It is now the last to go.
+			found[id], r.used = r.data, time.Now()
+		}
 	}
-	r, _ := m.records.Get(name{key, id})
-	r.used = time.Now()
-	return r.data, nil
+	return found, nil
 }
 
-// HoldTranscripts holds data by id for a key. Those used longest ago make room for it within limit bytes.
-func (m *Memory) HoldTranscripts(_ context.Context, key string, records map[string]string, limit int64) error {
+// Put holds data by id for a key. Those used longest ago make room for it within limit bytes.
+func (m *Memory) Put(_ context.Context, key string, records map[string]string, limit int64) error {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	for id, data := range records {
@@ -65,8 +67,8 @@ func (m *Memory) HoldTranscripts(_ context.Context, key string, records map[stri
 	return nil
 }
 
-// DropTranscripts drops what was last used before since.
-func (m *Memory) DropTranscripts(_ context.Context, since time.Time, _ int64) error {
+// Drop drops what was last used before since.
+func (m *Memory) Drop(_ context.Context, since time.Time, _ int64) error {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	for _, r, ok := m.records.GetOldest(); ok && r.used.Before(since); _, r, ok = m.records.GetOldest() {

@@ -1,5 +1,3 @@
--- +goose Up
-
 -- Times are microseconds since 1970 and money is nanodollars.
 CREATE TABLE requests (
     seq                INTEGER PRIMARY KEY AUTOINCREMENT,
@@ -16,10 +14,10 @@ CREATE TABLE requests (
     entry              TEXT NOT NULL,
     provider           TEXT NOT NULL,
     region             TEXT NOT NULL,
-    on_prem            INTEGER NOT NULL,
+    on_prem            BOOLEAN NOT NULL,
     status             INTEGER NOT NULL,
     error              TEXT NOT NULL,
-    stream             INTEGER NOT NULL,
+    stream             BOOLEAN NOT NULL,
     completion_id      TEXT NOT NULL,
     input_tokens       INTEGER NOT NULL,
     cached_tokens      INTEGER NOT NULL,
@@ -28,20 +26,26 @@ CREATE TABLE requests (
     cost               INTEGER NOT NULL,
     baseline           INTEGER NOT NULL,
     baseline_entry     TEXT NOT NULL,
-    baseline_known     INTEGER NOT NULL,
+    baseline_known     BOOLEAN NOT NULL,
     ceiling            INTEGER NOT NULL,
     ceiling_entry      TEXT NOT NULL,
     alternative        INTEGER NOT NULL,
     alternative_entry  TEXT NOT NULL,
-    estimated          INTEGER NOT NULL,
+    estimated          BOOLEAN NOT NULL,
     latency_ms         REAL NOT NULL,
+    kept_out           INTEGER NOT NULL, -- An estimate of the tokens that osr's tools kept out of a model's context.
     marks              TEXT NOT NULL, -- Lines of DIMENSION=NAME: the part of detail that filters and totals need.
     detail             TEXT NOT NULL, -- JSON: attempts, rules, findings, ranking, exclusions.
     features           BLOB,
     messages           TEXT NOT NULL  -- Empty unless capture is on.
 );
+{{if .}}
+-- PostgreSQL refuses a row whose entry in an index is long.
+CREATE INDEX requests_time ON requests (time, seq);
+{{else}}
 -- One wide index serves every filter. It grows at its end, so it costs a write no more than a narrow one.
 CREATE INDEX requests_time ON requests (time, seq, entry, key_name, tag, kind, route, task, status, moved_by, marks);
+{{end}}
 CREATE INDEX requests_completion ON requests (completion_id) WHERE completion_id <> '';
 
 -- The log from which all that the router has learned derives.
@@ -77,6 +81,7 @@ CREATE TABLE totals (
     latency            INTEGER NOT NULL, -- Microseconds, of whole answers.
     graded             INTEGER NOT NULL,
     score              INTEGER NOT NULL, -- Millionths.
+    kept_out           INTEGER NOT NULL,
     PRIMARY KEY (dimension, span, start, name, part)
 ) WITHOUT ROWID;
 
@@ -85,9 +90,10 @@ CREATE TABLE progress (
     id          INTEGER PRIMARY KEY CHECK (id = 1),
     request_seq INTEGER NOT NULL,
     outcome_seq INTEGER NOT NULL,
-    pruned      INTEGER NOT NULL
+    pruned      INTEGER NOT NULL,
+    secret      BLOB NOT NULL
 );
-INSERT INTO progress VALUES (1, 0, 0, 0);
+INSERT INTO progress VALUES (1, 0, 0, 0, {{secret}});
 
 -- The learned state as of one position in the log, which spares replaying it all.
 CREATE TABLE checkpoint (
@@ -123,3 +129,22 @@ CREATE TABLE holds (
     if_lost    TEXT NOT NULL -- JSON: the row to write if the process dies.
 );
 CREATE INDEX holds_key ON holds (key_name);
+
+-- The times at which a key's rates will have made up for what it has used.
+CREATE TABLE rates (
+    key_name TEXT PRIMARY KEY,
+    requests INTEGER NOT NULL,
+    tokens   INTEGER NOT NULL
+);
+
+-- Records that are held for a while, so that a follow-up may reach any process.
+CREATE TABLE shelves (
+    shelf    TEXT NOT NULL,
+    key_name TEXT NOT NULL,
+    id       TEXT NOT NULL,
+    used     INTEGER NOT NULL,
+    size     INTEGER NOT NULL,
+    data     BLOB NOT NULL,
+    PRIMARY KEY (shelf, key_name, id)
+);
+CREATE INDEX shelves_used ON shelves (shelf, used, size);

@@ -1,17 +1,15 @@
-package rate_test
+package ledger
 
 import (
 	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
-
-	"osr/internal/rate"
 )
 
 var noon = time.Date(2026, 1, 1, 12, 0, 0, 0, time.UTC)
 
-func TestWaits(t *testing.T) {
+func TestRatesSayHowLongToWait(t *testing.T) {
 	type step struct {
 		at             time.Duration
 		tokens, charge int
@@ -31,26 +29,28 @@ func TestWaits(t *testing.T) {
 		{"a huge request gets through, and is paid off", 0, 600, []step{{tokens: 1200}, {tokens: 300, wait: 90 * s}}},
 		{"a long answer is charged afterwards", 0, 600, []step{{tokens: 100, charge: 500}, {tokens: 300, wait: 30 * s}}},
 		{"a refund leaves no credit", 0, 600, []step{{tokens: 100, charge: -900}, {tokens: 600}, {tokens: 300, wait: 30 * s}}},
-		{"a clock that goes back refills nothing", 1, 0, []step{{at: 60 * s}, {wait: 60 * s}, {at: 60 * s, wait: 60 * s}}},
+		{"a clock that goes back refills nothing", 1, 0, []step{{at: 60 * s}, {wait: 120 * s}, {at: 60 * s, wait: 60 * s}}},
 	}
+	l := open(t, newPath(t))
 	for _, tt := range tests {
-		var limiter rate.Limiter
+		terms := Terms{RequestsPerMinute: tt.requests, TokensPerMinute: tt.tokens}
 		for i, step := range tt.steps {
-			if got := limiter.Admit(noon.Add(step.at), "key", tt.requests, tt.tokens, step.tokens); got != step.wait {
-				t.Errorf("%s: request %d waits %v, want %v", tt.name, i+1, got, step.wait)
+			if got, err := l.Admit(t.Context(), noon.Add(step.at), tt.name, terms, step.tokens); got != step.wait || err != nil {
+				t.Errorf("%s: request %d waits %v, %v; want %v", tt.name, i+1, got, err, step.wait)
 			}
-			limiter.Charge("key", step.charge)
+			l.Charge(tt.name, terms, step.charge)
 		}
 	}
 }
 
-func TestEachKeyGetsItsOwnRateUnderParallelRequests(t *testing.T) {
-	var limiter rate.Limiter
+func TestEachKeyGetsItsOwnRateAcrossProcesses(t *testing.T) {
+	path := newPath(t)
+	books := []*Ledger{open(t, path), open(t, path), open(t, path)}
 	var admitted [2]atomic.Int32
 	var requests sync.WaitGroup
 	for i := range 200 {
 		requests.Go(func() {
-			if limiter.Admit(noon, []string{"a", "b"}[i%2], 10, 0, 0) == 0 {
+			if wait, err := books[i%3].Admit(t.Context(), noon, []string{"a", "b"}[i%2], Terms{RequestsPerMinute: 10}, 0); wait == 0 && err == nil {
 				admitted[i%2].Add(1)
 			}
 		})

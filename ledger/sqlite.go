@@ -1,0 +1,163 @@
+package ledger
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"net/url"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"modernc.org/sqlite"
+	codes "modernc.org/sqlite/lib"
+)
+
+// A sqliteFile is a ledger on this machine.
+type sqliteFile struct {
+	path    string
+	readers *sql.DB
+	// writer has one connection, whose cache of pages and statements therefore stays warm.
+	writer   *sql.DB
+	prepared map[string]*sql.Stmt
+
+	// opened is the file that was found at path when it was last looked for.
+	opened os.FileInfo
+	looked time.Time
+	// damage is the first sign of it. From then on nothing is written.
+	damage atomic.Pointer[error]
+}
+
+func openSQLite(path string) (*sql.DB, database, error) {
+	path, err := filepath.Abs(path)
+	if err != nil {
+		return nil, nil, err
+	}
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return nil, nil, err
+	}
+	settings := url.Values{
+		"_pragma": {"busy_timeout(5000)", "journal_mode(WAL)", "synchronous(NORMAL)"},
+		"_txlock": {"immediate"}, // A writer then waits its turn, where upgrading a read lock would fail.
+	}
+	address := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/"), RawQuery: settings.Encode()}
+	f := &sqliteFile{path: path, prepared: map[string]*sql.Stmt{}}
+	for db, connections := range map[**sql.DB]int{&f.readers: readers, &f.writer: 1} {
+		if *db, err = sql.Open("sqlite", address.String()); err != nil {
+			return nil, nil, err
+		}
+		(*db).SetMaxOpenConns(connections)
+		(*db).SetMaxIdleConns(connections)
+	}
+	return f.readers, f, nil
+}
+
+func (f *sqliteFile) commit(ctx context.Context, statements []statement) ([]int64, error) {
+	if damage := f.damage.Load(); damage != nil {
+		return nil, *damage
+	}
+	if err := f.checkPlace(); err != nil {
+		return nil, err
+	}
+	ctx = context.WithoutCancel(ctx) // Watching a context would cost the driver a goroutine for each statement.
+	for _, s := range statements {
+		if f.prepared[s.text] == nil {
+			prepared, err := f.writer.PrepareContext(ctx, s.text)
+			if err != nil {
+				return nil, err
+			}
+			f.prepared[s.text] = prepared
+		}
+	}
+	tx, err := f.writer.BeginTx(ctx, nil)
+	if err != nil {
+		return nil, err
+	}
+	defer tx.Rollback() //nolint:errcheck // It does nothing after Commit.
+	changed, bound := make([]int64, len(statements)), map[string]*sql.Stmt{}
+	for i, s := range statements {
+		if bound[s.text] == nil {
+			bound[s.text] = tx.StmtContext(ctx, f.prepared[s.text])
+		}
+		result, err := bound[s.text].ExecContext(ctx, s.args...)
+		if err == nil {
+			changed[i], err = result.RowsAffected()
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	return changed, tx.Commit()
+}
+
+// checkPlace notices, soon, a file that was deleted or replaced. SQLite would go on writing where nobody can read.
+func (f *sqliteFile) checkPlace() error {
+	if time.Since(f.looked) < 10*time.Millisecond {
+		return nil
+	}
+	found, err := os.Stat(f.path)
+	if err != nil || f.opened != nil && !os.SameFile(found, f.opened) {
+		return fmt.Errorf("%s was deleted or replaced while it was open; put it back, or restart osr", f.path)
+	}
+	f.opened, f.looked = found, time.Now()
+	return nil
+}
+
+func sqliteCode(err error) int {
+	if failure, ok := errors.AsType[*sqlite.Error](err); ok {
+		return failure.Code() & 0xff // Without the detail.
+	}
+	return codes.SQLITE_OK
+}
+
+func isDamage(err error) bool {
+	return sqliteCode(err) == codes.SQLITE_CORRUPT || sqliteCode(err) == codes.SQLITE_NOTADB
+}
+
+const damageFix = "it is damaged, and osr leaves it as it is; stop osr, and restore a backup or move the file aside"
+
+func (f *sqliteFile) diagnose(err error) error {
+	switch code := sqliteCode(err); {
+	case isDamage(err):
+		err = fmt.Errorf("%v: %s", err, damageFix) //nolint:errorlint // Unwrapped, it is not diagnosed again.
+		f.damage.CompareAndSwap(nil, new(err))
+	case code == codes.SQLITE_FULL, code == codes.SQLITE_IOERR:
+		return fmt.Errorf("%w; see whether the disk of %s is full", err, f.path)
+	case code == codes.SQLITE_BUSY:
+		return fmt.Errorf("%w; another program holds %s, so end its transaction", err, f.path)
+	case code == codes.SQLITE_READONLY, code == codes.SQLITE_CANTOPEN:
+		return fmt.Errorf("%w; osr has to be able to write in %s", err, filepath.Dir(f.path))
+	}
+	return err
+}
+
+// patience is none, since SQLite has done the waiting for a lock itself.
+func (f *sqliteFile) patience(error) time.Duration { return 0 }
+
+func (f *sqliteFile) close() error {
+	if f.damage.Load() != nil {
+		return nil // Closing would copy the write-ahead log into the damaged file.
+	}
+	return errors.Join(f.writer.Close(), f.readers.Close())
+}
+
+// Verify reads the whole of a SQLite ledger, to find damage before a request does. PostgreSQL looks after its own files.
+func (l *Ledger) Verify(ctx context.Context) error {
+	f, ok := l.writer.store.(*sqliteFile)
+	if !ok {
+		return nil
+	}
+	var verdict string
+	if err := l.db.QueryRowContext(ctx, "PRAGMA quick_check(1)").Scan(&verdict); err != nil {
+		return f.diagnose(fmt.Errorf("verify the ledger %s: %w", f.path, err))
+	}
+	if verdict == "ok" {
+		return nil
+	}
+	err := fmt.Errorf("verify the ledger %s: %s: %s", f.path, strings.Join(strings.Fields(verdict), " "), damageFix)
+	f.damage.CompareAndSwap(nil, &err)
+	return err
+}
