@@ -18,24 +18,31 @@ import (
 // api admits a client and hands the handler its key, which is the zero Key if it needs none.
 func (s *Server) api(handler func(*gin.Context, ledger.Key) error) gin.HandlerFunc {
 	return s.handle(func(c *gin.Context) error {
-		secret := secretOf(c.Request)
-		key, err := s.keys.Authenticate(c.Request.Context(), secret)
-		// SDKs insist on some key, so a team that is moving over sends made-up
-		// ones. One of osr's that is wrong or revoked must not pass for none.
-		if errors.Is(err, ledger.ErrBadKey) && (!s.engine.Config().AuthOptional || strings.HasPrefix(secret, ledger.KeyPrefix)) {
-			return wire.Errorf(http.StatusUnauthorized, "invalid_api_key",
-				`this gateway needs a valid key, made with "osr keys create" and sent as the client's API key`)
-		}
-		if err != nil && !errors.Is(err, ledger.ErrBadKey) {
-			return s.cannotCheck(err)
-		}
-		if key.Name == "" {
-			if err := s.refuseForeign(c.Request); err != nil {
+		return s.bounded(c, func() error {
+			key, err := s.admit(c.Request)
+			if err != nil {
 				return err
 			}
-		}
-		return handler(c, key)
+			return handler(c, key)
+		})
 	})
+}
+
+func (s *Server) admit(r *http.Request) (ledger.Key, error) {
+	secret := secretOf(r)
+	key, err := s.keys.Authenticate(r.Context(), secret)
+	// SDKs insist on some key, so a team that is moving over sends made-up
+	// ones. One of osr's that is wrong or revoked must not pass for none.
+	switch bad := errors.Is(err, ledger.ErrBadKey); {
+	case bad && (!s.engine.Config().AuthOptional || strings.HasPrefix(secret, ledger.KeyPrefix)):
+		return key, wire.Errorf(http.StatusUnauthorized, "invalid_api_key",
+			`this gateway needs a valid key, made with "osr keys create" and sent as the client's API key`)
+	case err != nil && !bad:
+		return key, s.cannotCheck(err)
+	case key.Name == "":
+		return key, s.refuseForeign(r)
+	}
+	return key, nil
 }
 
 // admitAdmin admits to the dashboard and the metrics. Once a key exists, that takes an admin's.

@@ -3,6 +3,7 @@ package server
 import (
 	"bytes"
 	"errors"
+	"io"
 	"net/http"
 	"time"
 
@@ -11,39 +12,53 @@ import (
 	"osr/internal/wire"
 )
 
-const (
-	// readTime is how long a client may take to send its body.
-	readTime = 2 * time.Minute
-	// mostReserved bounds the memory set aside on a client's word alone.
-	mostReserved = 1 << 20
-)
+// mostReserved bounds the memory set aside on a client's word alone.
+const mostReserved = 256 << 10
 
-// readBody reads a request's body, within the limits on size and time.
+// readBody reads a request's body, within the limits on its size and on that of all together.
 func (s *Server) readBody(c *gin.Context) ([]byte, error) {
-	limit := s.engine.Config().MaxBody
+	config, announced := s.engine.Config(), c.Request.ContentLength
 	tooLarge := func() error {
+		c.Header("Connection", "close")
 		return wire.Errorf(http.StatusRequestEntityTooLarge, "request_too_large",
-			"the request is larger than %d bytes; send less, or raise limits.max_body_mib", limit)
+			"the request is larger than %d bytes; send less, or raise limits.max_body_mib", config.MaxBody)
 	}
-	if c.Request.ContentLength > limit {
+	if announced > config.MaxBody {
 		return nil, tooLarge()
 	}
 	if encoding := c.GetHeader("Content-Encoding"); encoding != "" && encoding != "identity" {
 		return nil, wire.Errorf(http.StatusUnsupportedMediaType, "unsupported_encoding", "the request is compressed; send it without Content-Encoding")
 	}
 
-	// Not every writer has deadlines. This one must not outlast the body, or it would end a long answer.
-	connection := http.NewResponseController(c.Writer)
-	_ = connection.SetReadDeadline(time.Now().Add(readTime))
-	var body bytes.Buffer
-	body.Grow(int(min(max(c.Request.ContentLength, 0), mostReserved)) + bytes.MinRead)
-	_, err := body.ReadFrom(http.MaxBytesReader(c.Writer, c.Request.Body, limit))
-	if exceeded := (*http.MaxBytesError)(nil); errors.As(err, &exceeded) {
+	// The buffer has a byte to spare, so that the body's end is seen without growing it.
+	largest, size := config.MaxBody+1, int64(4<<10)
+	if announced >= 0 {
+		largest, size = announced+1, mostReserved
+	}
+	own := c.MustGet(shareKey{}).(*share)
+	var body []byte
+	var err error
+	for err == nil {
+		if int64(len(body)) == largest {
+			return nil, tooLarge()
+		}
+		if len(body) == cap(body) {
+			size = min(max(size, 2*int64(len(body))), largest)
+			if !own.grow(int(size), config.MaxHeld) {
+				return nil, overloaded(c, "limits.max_held_mib")
+			}
+			body = append(make([]byte, 0, size), body...)
+		}
+		var n int
+		n, err = c.Request.Body.Read(body[len(body):cap(body)])
+		body = body[:len(body)+n]
+	}
+	if int64(len(body)) > config.MaxBody {
 		return nil, tooLarge()
 	}
-	if err != nil {
+	if !errors.Is(err, io.EOF) {
 		return nil, wire.Errorf(http.StatusBadRequest, "invalid_request", "the request's body did not arrive whole; send it again")
 	}
-	_ = connection.SetReadDeadline(time.Time{})
-	return bytes.TrimPrefix(body.Bytes(), []byte("\uFEFF")), nil
+	_ = http.NewResponseController(c.Writer).SetReadDeadline(time.Time{}) // It must not end a long answer. Not every writer has one.
+	return bytes.TrimPrefix(body, []byte("\uFEFF")), nil
 }

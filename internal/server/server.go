@@ -14,14 +14,12 @@ import (
 	"time"
 
 	"github.com/gin-gonic/gin"
+	"golang.org/x/net/netutil"
 
 	"osr/internal/engine"
 	"osr/internal/wire"
 	"osr/ledger"
 )
-
-// drainTime is how long requests under way get to finish when the server stops.
-const drainTime = 25 * time.Second
 
 // keyring knows the clients' keys.
 type keyring interface {
@@ -36,6 +34,7 @@ type Server struct {
 	log         *slog.Logger
 	certificate *certificate
 	monitor     Monitor
+	load        load
 }
 
 // New returns the server for an engine.
@@ -93,7 +92,7 @@ func (s *Server) Listen(ctx context.Context) (net.Listener, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%w; choose another address with --listen", err)
 	}
-	return listener, nil
+	return netutil.LimitListener(listener, config.MaxRequests+spareConnections), nil
 }
 
 // Serve answers on the listener until ctx ends, and returns once every request has ended too.
@@ -106,6 +105,8 @@ func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
 			s.ServeHTTP(w, r)
 		}),
 		ReadHeaderTimeout: 30 * time.Second,
+		ReadTimeout:       2 * time.Minute,
+		MaxHeaderBytes:    mostHeaderBytes,
 		IdleTimeout:       2 * time.Minute,
 		ErrorLog:          slog.NewLogLogger(s.log.Handler(), slog.LevelWarn),
 	}
@@ -124,7 +125,7 @@ func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
 	case <-ctx.Done():
 	}
 
-	draining, cancel := context.WithTimeout(context.WithoutCancel(ctx), drainTime)
+	draining, cancel := context.WithTimeout(context.WithoutCancel(ctx), s.engine.Config().Drain)
 	defer cancel()
 	if server.Shutdown(draining) != nil {
 		err = errors.Join(err, server.Close())
