@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/sashabaranov/go-openai"
@@ -44,12 +45,19 @@ func startGateway(t *testing.T, config string) *gateway {
 // start serves on a new port, from whatever the folder holds.
 func (g *gateway) start(t *testing.T) {
 	t.Helper()
-	address := freeAddress(t)
+	address := g.configure(t)
+	g.server = startServer(t, g.command("serve"), address, "/readyz")
+}
+
+// configure writes the configuration, with a new port.
+func (g *gateway) configure(t *testing.T) (address string) {
+	t.Helper()
+	address = freeAddress(t)
 	file := "listen: " + address + "\ndata_dir: data\n" + g.config
 	if err := os.WriteFile(filepath.Join(g.dir, "osr.yaml"), []byte(file), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	g.server = startServer(t, g.command("serve"), address, "/readyz")
+	return address
 }
 
 func (g *gateway) command(args ...string) *exec.Cmd {
@@ -57,6 +65,19 @@ func (g *gateway) command(args ...string) *exec.Cmd {
 	// A bare environment keeps a developer's real keys and settings out.
 	cmd.Env = []string{"HOME=" + g.dir, "PROVIDER_KEY=" + providerKey}
 	return cmd
+}
+
+// run runs a command that has to succeed, and returns what it printed.
+func (g *gateway) run(t *testing.T, args ...string) string {
+	t.Helper()
+	var stderr bytes.Buffer
+	cmd := g.command(args...)
+	cmd.Stderr = &stderr
+	out, err := cmd.Output()
+	if err != nil {
+		t.Fatalf("osr %s: %v\n%s", args, err, &stderr)
+	}
+	return strings.TrimSpace(string(out))
 }
 
 // client returns go-openai with nothing changed but its base URL.
@@ -79,20 +100,22 @@ type ledgerRow struct {
 // ledger exports the rows through a second process.
 func (g *gateway) ledger(t *testing.T) []ledgerRow {
 	t.Helper()
-	var stderr bytes.Buffer
-	export := g.command("ledger", "export", "--format", "jsonl")
-	export.Stderr = &stderr
-	out, err := export.Output()
-	if err != nil {
-		t.Fatalf("osr ledger export: %v\n%s", err, &stderr)
-	}
 	var rows []ledgerRow
-	for line := range bytes.Lines(out) {
+	for line := range strings.Lines(g.run(t, "ledger", "export", "--format", "jsonl")) {
 		var row ledgerRow
-		if err := json.Unmarshal(line, &row); err != nil {
+		if err := json.Unmarshal([]byte(line), &row); err != nil {
 			t.Fatalf("osr ledger export printed %q: %v", line, err)
 		}
 		rows = append(rows, row)
 	}
 	return rows
+}
+
+func paidRows(rows []ledgerRow) (paid int) {
+	for _, row := range rows {
+		if row.CostUSD > 0 {
+			paid++
+		}
+	}
+	return paid
 }

@@ -23,8 +23,8 @@ func ask(model, prompt string) openai.ChatCompletionRequest {
 	}
 }
 
-// A reply is an answer, plain or put together from a stream.
-type reply struct {
+// An sdkReply is an answer, plain or put together from a stream.
+type sdkReply struct {
 	message openai.ChatCompletionMessage
 	finish  openai.FinishReason
 	header  http.Header
@@ -33,28 +33,28 @@ type reply struct {
 }
 
 // A transport is one of the two ways to get an answer. On an error, it returns what had arrived.
-type transport func(context.Context, *openai.Client, openai.ChatCompletionRequest) (reply, error)
+type transport func(context.Context, *openai.Client, openai.ChatCompletionRequest) (sdkReply, error)
 
 func transports() map[string]transport {
 	return map[string]transport{"plain": plain, "streamed": streamed}
 }
 
-func plain(ctx context.Context, client *openai.Client, request openai.ChatCompletionRequest) (reply, error) {
+func plain(ctx context.Context, client *openai.Client, request openai.ChatCompletionRequest) (sdkReply, error) {
 	resp, err := client.CreateChatCompletion(ctx, request)
-	r := reply{header: resp.Header(), usages: []openai.Usage{resp.Usage}}
+	r := sdkReply{header: resp.Header(), usages: []openai.Usage{resp.Usage}}
 	for _, choice := range resp.Choices {
 		r.message, r.finish = choice.Message, choice.FinishReason
 	}
 	return r, err
 }
 
-func streamed(ctx context.Context, client *openai.Client, request openai.ChatCompletionRequest) (reply, error) {
+func streamed(ctx context.Context, client *openai.Client, request openai.ChatCompletionRequest) (sdkReply, error) {
 	stream, err := client.CreateChatCompletionStream(ctx, request)
 	if err != nil {
-		return reply{}, err
+		return sdkReply{}, err
 	}
 	defer stream.Close()
-	r := reply{header: stream.Header()}
+	r := sdkReply{header: stream.Header()}
 	for {
 		chunk, err := stream.Recv()
 		if errors.Is(err, io.EOF) {
@@ -67,7 +67,7 @@ func streamed(ctx context.Context, client *openai.Client, request openai.ChatCom
 	}
 }
 
-func (r *reply) add(chunk openai.ChatCompletionStreamResponse) {
+func (r *sdkReply) add(chunk openai.ChatCompletionStreamResponse) {
 	if chunk.Usage != nil {
 		r.usages = append(r.usages, *chunk.Usage)
 	}
@@ -88,7 +88,7 @@ func (r *reply) add(chunk openai.ChatCompletionStreamResponse) {
 	}
 }
 
-func (send transport) must(t *testing.T, client *openai.Client, request openai.ChatCompletionRequest) reply {
+func (send transport) must(t *testing.T, client *openai.Client, request openai.ChatCompletionRequest) sdkReply {
 	t.Helper()
 	r, err := send(t.Context(), client, request)
 	if err != nil {

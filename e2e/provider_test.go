@@ -21,6 +21,7 @@ import (
 const (
 	scriptedInput  = 21
 	scriptedOutput = 7
+	echoCost       = 0.000035 // In dollars, on the model echo.
 )
 
 type object = map[string]any
