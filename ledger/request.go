@@ -2,6 +2,9 @@ package ledger
 
 import (
 	"cmp"
+	"crypto/rand"
+	"encoding/base32"
+	"encoding/binary"
 	"encoding/json"
 	"fmt"
 	"strings"
@@ -88,6 +91,15 @@ type Request struct {
 	Features []byte `json:"-"`
 	// Messages is the request's messages as JSON. It is empty unless capture is on.
 	Messages string `json:"-"`
+}
+
+// NewRequestID returns an id that nobody can guess. It starts with the time, so that the index
+// of ids grows at its end, where a write finds its page in the cache however large the ledger.
+func NewRequestID(now time.Time) string {
+	var id [20]byte
+	binary.BigEndian.PutUint64(id[:], uint64(now.UnixMilli())<<16)
+	rand.Read(id[6:])
+	return "req_" + base32.HexEncoding.EncodeToString(id[:])
 }
 
 // Detail explains a request. It holds none of the request's text.

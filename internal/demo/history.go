@@ -2,7 +2,6 @@ package demo
 
 import (
 	"context"
-	cryptorand "crypto/rand"
 	"errors"
 	"math/rand/v2"
 	"slices"
@@ -40,7 +39,7 @@ func InventHistory(ctx context.Context, e *engine.Engine, samples []Sample) erro
 	for _, at := range moments(random, time.Now().UTC()) {
 		o := lots[random.IntN(len(lots))]
 		row := resized(*o.row, 4+random.IntN(24), 0.7+random.ExpFloat64()/2)
-		row.ID, row.Time, row.Key, row.CompletionID = "req_"+cryptorand.Text(), at, o.key, ""
+		row.ID, row.Time, row.Key, row.CompletionID = ledger.NewRequestID(at), at, o.key, ""
 		rows = append(rows, row)
 		if row.Entry != "" && random.Float64() < gradedShare {
 			if grades[row.ID] = 0; random.Float64() < models()[row.Entry].skill(o.hard) {

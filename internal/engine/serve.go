@@ -2,7 +2,6 @@ package engine
 
 import (
 	"context"
-	"crypto/rand"
 	"net/http"
 	"time"
 
@@ -93,7 +92,8 @@ type exchange struct {
 }
 
 func (e *Engine) newExchange(call Call) *exchange {
-	return &exchange{Engine: e, call: call, began: time.Now(), receipt: Receipt{RequestID: "req_" + rand.Text()}}
+	now := time.Now()
+	return &exchange{Engine: e, call: call, began: now, receipt: Receipt{RequestID: ledger.NewRequestID(now)}}
 }
 
 // snapshot returns the setup for the whole of the request, so that a reload cannot split it.

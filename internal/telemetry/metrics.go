@@ -3,6 +3,7 @@ package telemetry
 import (
 	"cmp"
 	"net/http"
+	"regexp"
 	"slices"
 	"strconv"
 	"sync"
@@ -49,8 +50,9 @@ type metrics struct {
 func newMetrics(g gateway) *metrics {
 	m := &metrics{gateway: g, registry: prometheus.NewRegistry(), keys: map[string]bool{}}
 	m.handler = promhttp.HandlerFor(m, promhttp.HandlerOpts{})
+	liveHeap := collectors.WithGoCollectorRuntimeMetrics(collectors.GoRuntimeMetricsRule{Matcher: regexp.MustCompile("^/gc/heap/live:")})
 	m.registry.MustRegister(
-		newHealth(g), collectors.NewGoCollector(), collectors.NewBuildInfoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}),
+		newHealth(g), collectors.NewGoCollector(liveHeap), collectors.NewBuildInfoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}),
 	)
 
 	m.requests = m.counter("osr_requests_total", "Requests in the ledger, by the entry that answered and how they ended.", "entry", "route", "status", "error")

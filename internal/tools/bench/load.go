@@ -3,15 +3,15 @@ package main
 import (
 	"bytes"
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"math/rand/v2"
 	"net/http"
 	"slices"
 	"strings"
-	"sync"
 	"time"
+
+	"golang.org/x/sync/errgroup"
 )
 
 // A load is one kind of request, sent on so many connections.
@@ -26,20 +26,22 @@ type load struct {
 }
 
 func loads(connections int) []load {
-	request := func(fields, history string) func() []byte {
-		return func() []byte {
-			return fmt.Appendf(nil, `{"model":"gpt-4o",%s"messages":[%s{"role":"user","content":"%s"}]}`, fields, history, prose(1000))
-		}
-	}
 	var history strings.Builder
 	for i := range 50 {
 		fmt.Fprintf(&history, `{"role":"%s","content":"%s"},`, []string{"user", "assistant"}[i%2], prose(1950))
 	}
 	return []load{
-		{"1 KB, new text each time", connections, 0, request("", ""), "}"},
-		{"100 KB conversation, last message new", connections, 0, request("", history.String()), "}"},
-		{"100 chunks, 2 ms apart", connections, 0, request(`"stream":true,`, ""), "[DONE]"},
-		{"1 KB at 1,000 requests a second", connections, time.Duration(connections) * time.Millisecond, request("", ""), "}"},
+		{"1 KB, new text each time", connections, 0, request("", "", 1000), "}"},
+		{"100 KB conversation, last message new", connections, 0, request("", history.String(), 1000), "}"},
+		{"100 chunks, 2 ms apart", connections, 0, request(`"stream":true,`, "", 1000), "[DONE]"},
+		{"1 KB at 1,000 requests a second", connections, time.Duration(connections) * time.Millisecond, request("", "", 1000), "}"},
+	}
+}
+
+// request returns a maker of bodies whose last message is so many bytes of new text.
+func request(fields, history string, size int) func() []byte {
+	return func() []byte {
+		return fmt.Appendf(nil, `{"model":"gpt-4o",%s"messages":[%s{"role":"user","content":"%s"}]}`, fields, history, prose(size))
 	}
 }
 
@@ -70,6 +72,8 @@ type result struct {
 // cpuEach is the CPU time of one request, in seconds.
 func (r *result) cpuEach() float64 { return r.cpu.Seconds() / float64(len(r.latencies)) }
 
+func (r *result) rate() float64 { return float64(len(r.latencies)) / r.elapsed.Seconds() }
+
 func (r *result) percentile(share float64) time.Duration {
 	slices.Sort(r.latencies)
 	return r.latencies[int(share*float64(len(r.latencies)-1))]
@@ -79,44 +83,40 @@ func (r *result) percentile(share float64) time.Duration {
 func (l *load) put(ctx context.Context, t *target, length time.Duration, r *result) error {
 	client := &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: l.connections}, Timeout: time.Minute}
 	defer client.CloseIdleConnections()
-	cpuBefore, _ := usageOf(t.pid)
+	cpuBefore, _ := t.usage()
 	began := time.Now()
-	latencies, failures := make([][]time.Duration, l.connections), make([]error, l.connections)
-	var connections sync.WaitGroup
-	for i := range l.connections {
-		connections.Go(func() {
-			due := began.Add(l.pause * time.Duration(i) / time.Duration(l.connections))
-			for ; failures[i] == nil && time.Since(began) < length; due = due.Add(l.pause) {
-				body := l.body()
-				time.Sleep(time.Until(due))
-				sent := time.Now()
-				failures[i] = l.send(ctx, client, t, body)
-				latencies[i] = append(latencies[i], time.Since(sent))
-			}
-		})
-	}
-	connections.Wait()
+	latencies := make([][]time.Duration, l.connections)
+	err := inParallel(l.connections, func(i int) (err error) {
+		due := began.Add(l.pause * time.Duration(i) / time.Duration(l.connections))
+		for ; err == nil && time.Since(began) < length; due = due.Add(l.pause) {
+			body := l.body()
+			time.Sleep(time.Until(due))
+			sent := time.Now()
+			err = l.send(ctx, client, t, i, body)
+			latencies[i] = append(latencies[i], time.Since(sent))
+		}
+		return err
+	})
 	r.elapsed += time.Since(began)
 	time.Sleep(settleTime)
-	cpu, memory := usageOf(t.pid)
+	cpu, memory := t.usage()
 	r.latencies, r.cpu, r.memory = append(r.latencies, slices.Concat(latencies...)...), r.cpu+cpu-cpuBefore, max(r.memory, memory)
-	return errors.Join(slices.CompactFunc(failures, func(a, b error) bool { return (a == nil) == (b == nil) })...)
+	return err
 }
 
 // settleTime lets a gateway finish the work that it does after answering, which counts too.
 const settleTime = 400 * time.Millisecond
 
-func (l *load) send(ctx context.Context, client *http.Client, t *target, body []byte) error {
-	request, err := http.NewRequestWithContext(ctx, http.MethodPost, t.url+"/chat/completions", bytes.NewReader(body))
-	if err != nil {
-		return err
+func inParallel(n int, run func(i int) error) error {
+	var all errgroup.Group
+	for i := range n {
+		all.Go(func() error { return run(i) })
 	}
-	request.Header.Set("Content-Type", "application/json")
-	for _, header := range t.headers {
-		name, value, _ := strings.Cut(header, ":")
-		request.Header.Set(name, value)
-	}
-	response, err := client.Do(request)
+	return all.Wait()
+}
+
+func (l *load) send(ctx context.Context, client *http.Client, t *target, connection int, body []byte) error {
+	response, err := t.post(ctx, client, connection, body)
 	if err != nil {
 		return err
 	}
@@ -126,4 +126,17 @@ func (l *load) send(ctx context.Context, client *http.Client, t *target, body []
 		err = fmt.Errorf("status %d: %.300s", response.StatusCode, answer)
 	}
 	return err
+}
+
+func (t *target) post(ctx context.Context, client *http.Client, connection int, body []byte) (*http.Response, error) {
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, t.urls[connection%len(t.urls)]+"/chat/completions", bytes.NewReader(body))
+	if err != nil {
+		return nil, err
+	}
+	request.Header.Set("Content-Type", "application/json")
+	for _, header := range t.headers {
+		name, value, _ := strings.Cut(header, ":")
+		request.Header.Set(name, value)
+	}
+	return client.Do(request)
 }

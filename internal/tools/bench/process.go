@@ -1,22 +1,27 @@
 package main
 
 import (
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"strconv"
 	"strings"
 	"time"
 )
 
-// A target is a server to put a load on.
+// A target is a server, or several, to put a load on.
 type target struct {
-	name, url string
-	pid       int
-	headers   []string
+	name    string
+	urls    []string
+	pids    []int
+	headers []string
+	// ready is how long it took to start.
+	ready time.Duration
+	stop  func()
 }
 
 // configuration has routing, both guards, a rule and the ledger at work.
@@ -25,50 +30,72 @@ listen: 127.0.0.1:0
 providers:
   - {id: cloud, base_url: "%[1]s"}
   - {id: rack, base_url: "%[1]s", on_prem: true}
+routing:
+  aliases: [{name: gpt-4o, to: auto}]
+rules:
+  - {name: personal-data-stays-home, when: {pii: true}, require: {on_prem: true}}
 catalogue:
   - {id: gpt-5.4, kind: model, provider: cloud}
   - {id: gpt-5.4-mini, kind: model, provider: cloud}
   - {id: claude-sonnet-5, kind: model, provider: cloud}
   - {id: gemini-2.5-flash, kind: model, provider: cloud}
   - {id: local, kind: model, provider: rack, price: {input: 0, output: 0}, quality: 0.6}
-routing:
-  aliases: [{name: gpt-4o, to: auto}]
-rules:
-  - {name: personal-data-stays-home, when: {pii: true}, require: {on_prem: true}}
 `
 
-func startOSR(binary, provider string) (*target, func(), error) {
-	dir, err := os.MkdirTemp("", "osr-bench")
-	if err != nil {
-		return nil, nil, err
-	}
-	file := filepath.Join(dir, "osr.yaml")
-	if err := os.WriteFile(file, fmt.Appendf(nil, configuration, provider), 0o600); err != nil {
-		return nil, nil, errors.Join(err, os.RemoveAll(dir))
-	}
-	t, stop, err := start("osr", exec.Command(binary, "serve", "--config", file, "--format", "json"))
-	if err != nil {
-		return nil, nil, errors.Join(err, os.RemoveAll(dir))
-	}
-	return t, func() { stop(); _ = os.RemoveAll(dir) }, nil
+// A setup says how a gateway differs from that configuration, with an empty ledger.
+type setup struct {
+	models, rows int
+	database     string
 }
 
-func startFloor(provider string) (*target, func(), error) {
+func (b *bench) startOSR(s setup) (t *target, err error) {
+	dir, err := os.MkdirTemp("", "osr-bench")
+	if err != nil {
+		return nil, err
+	}
+	text := fmt.Appendf(nil, configuration, b.provider.urls[0])
+	for i := 5; i < s.models; i++ {
+		text = fmt.Appendf(text, "  - {id: m%d, kind: model, provider: cloud, price: {input: %d, output: %d}, quality: 0.%d}\n", i, 1+i%7, 2+i%23, 50+i%45)
+	}
+	file := filepath.Join(dir, "osr.yaml")
+	serve := func() (*target, error) {
+		return start("osr", exec.Command(b.osr, "serve", "--config", file, "--database", s.database, "--format", "json"))
+	}
+	if err = os.WriteFile(file, text, 0o600); err == nil {
+		t, err = serve()
+	}
+	if ctx := context.Background(); err == nil && s.rows > 0 {
+		err = (&load{last: "}"}).send(ctx, http.DefaultClient, t, 0, request("", "", 1000)())
+		t.stop()
+		if err = errors.Join(err, fill(ctx, filepath.Join(dir, ".osr", "ledger.db"), s.rows)); err == nil {
+			t, err = serve()
+		}
+	}
+	if err != nil {
+		return nil, errors.Join(err, os.RemoveAll(dir))
+	}
+	stop := t.stop
+	t.stop = func() { stop(); _ = os.RemoveAll(dir) }
+	return t, nil
+}
+
+func startFloor(provider *target) (*target, error) {
 	self, err := os.Executable()
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
-	return start("floor", exec.Command(self, "-floor", provider))
+	return start("floor", exec.Command(self, "-floor", provider.urls[0]))
 }
 
 // start runs a server that prints its base URL, as JSON, once it is ready. Its log is written, and thrown away.
-func start(name string, cmd *exec.Cmd) (*target, func(), error) {
+func start(name string, cmd *exec.Cmd) (*target, error) {
+	began := time.Now()
 	out, err := cmd.StdoutPipe()
 	if err == nil {
 		err = cmd.Start()
 	}
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	stop := func() {
 		_ = cmd.Process.Signal(os.Interrupt) // It may have ended by itself.
@@ -79,38 +106,7 @@ func start(name string, cmd *exec.Cmd) (*target, func(), error) {
 	}
 	if err := json.NewDecoder(out).Decode(&ready); err != nil {
 		stop()
-		return nil, nil, fmt.Errorf("%s did not start: %w", cmd, err)
+		return nil, fmt.Errorf("%s did not start: %w", strings.Join(cmd.Args[:2], " "), err)
 	}
-	return &target{name: name, url: ready.BaseURL, pid: cmd.Process.Pid}, stop, nil
-}
-
-// usageOf returns the CPU time and the peak memory, in bytes, of a process and its children.
-func usageOf(pid int) (cpu time.Duration, memory int64) {
-	read := func(path string) string {
-		text, _ := os.ReadFile(path) // A process that has gone counts as nothing.
-		return string(text)
-	}
-	number := func(fields []string, i int) int64 {
-		if i >= len(fields) {
-			return 0
-		}
-		n, _ := strconv.ParseInt(fields[i], 10, 64)
-		return n
-	}
-	dir := "/proc/" + strconv.Itoa(pid)
-	stat := read(dir + "/stat")
-	fields := strings.Fields(stat[strings.LastIndexByte(stat, ')')+1:])
-	const user, system, tick = 11, 12, 10 * time.Millisecond
-	_, peak, _ := strings.Cut(read(dir+"/status"), "VmHWM:")
-	cpu, memory = time.Duration(number(fields, user)+number(fields, system))*tick, number(strings.Fields(peak), 0)<<10
-
-	threads, _ := filepath.Glob(dir + "/task/*/children") // The pattern is valid.
-	for _, thread := range threads {
-		children := strings.Fields(read(thread))
-		for i := range children {
-			childCPU, childMemory := usageOf(int(number(children, i)))
-			cpu, memory = cpu+childCPU, memory+childMemory
-		}
-	}
-	return cpu, memory
+	return &target{name: name, urls: []string{ready.BaseURL}, pids: []int{cmd.Process.Pid}, ready: time.Since(began), stop: stop}, nil
 }

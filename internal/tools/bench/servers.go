@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	"crypto/rand"
-	"errors"
 	"fmt"
 	"io"
 	"net"
@@ -24,10 +23,13 @@ func serve(address string, handler http.HandlerFunc) (url string, stop func(), e
 	return "http://" + listener.Addr().String() + "/v1", func() { _ = server.Close() }, nil
 }
 
+// slowly is a field that asks the mock provider for two seconds between chunks.
+const slowly = `"user":"slowly",`
+
 // startProvider runs a mock provider in this process. It answers at once, or streams 100 chunks 2 ms apart.
-func startProvider(address string) (*target, func(), error) {
-	if host, _, _ := net.SplitHostPort(address); !net.ParseIP(host).IsLoopback() {
-		return nil, nil, errors.New("-provider has to be a loopback address with a port")
+func startProvider(address string) (*target, error) {
+	if err := checkLoopback("http://" + address); err != nil {
+		return nil, fmt.Errorf("-provider: %w", err)
 	}
 	url, stop, err := serve(address, func(w http.ResponseWriter, r *http.Request) {
 		body, _ := io.ReadAll(r.Body) // A failure shows at the client.
@@ -41,14 +43,18 @@ func startProvider(address string) (*target, func(), error) {
 		}
 		w.Header().Set("Content-Type", "text/event-stream")
 		head = "data: " + head + `"object":"chat.completion.chunk","choices":[`
-		for range 100 {
+		gap := 2 * time.Millisecond
+		if bytes.Contains(body, []byte(slowly)) {
+			gap = 2 * time.Second
+		}
+		for i := 0; i < 100 && r.Context().Err() == nil; i++ {
 			fmt.Fprint(w, head, `{"index":0,"delta":{"content":"word "},"finish_reason":null}]}`, "\n\n")
 			_ = http.NewResponseController(w).Flush()
-			time.Sleep(2 * time.Millisecond)
+			time.Sleep(gap)
 		}
 		fmt.Fprint(w, head, `{"index":0,"delta":{},"finish_reason":"stop"}]}`, "\n\n", head, "],", usage, "\n\ndata: [DONE]\n\n")
 	})
-	return &target{name: "provider", url: url}, stop, err
+	return &target{name: "provider", urls: []string{url}, stop: stop}, err
 }
 
 // serveFloor is the least that a proxy can do: read the body, post it on a kept-alive connection and relay the reply.
