@@ -9,10 +9,14 @@ import (
 	"net"
 	"net/http"
 	"net/http/httptest"
+	"os"
+	"os/exec"
 	"strings"
 	"sync/atomic"
 	"testing"
 	"time"
+
+	"osr/internal/gatewaytest"
 )
 
 // faults fail before any content, each in its own way.
@@ -111,5 +115,14 @@ func TestNoClientSeesAFaultyProvider(t *testing.T) {
 				}
 			})
 		}
+	}
+}
+
+// TestNoRuleCapOrBudgetIsEverCrossed runs the seeded property test of that name against the binary.
+func TestNoRuleCapOrBudgetIsEverCrossed(t *testing.T) {
+	test := exec.Command("go", "test", "-count=1", "-v", "-run", "^"+t.Name()+"$", "osr/internal/server")
+	test.Env = append(os.Environ(), gatewaytest.BinaryVariable+"="+binary)
+	if out, err := test.CombinedOutput(); err != nil || !bytes.Contains(out, []byte("--- PASS: "+t.Name())) {
+		t.Fatalf("%v\n%s", err, out)
 	}
 }

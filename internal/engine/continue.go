@@ -10,6 +10,7 @@ import (
 	"osr/catalogue"
 	"osr/configs"
 	"osr/internal/conversation"
+	"osr/internal/shelf"
 	"osr/internal/wire"
 	"osr/internal/wire/bridge"
 	"osr/internal/wire/hub"
@@ -21,17 +22,7 @@ import (
 // sealed. What osr holds of them it writes into the request, which can then go anywhere.
 // What only a provider holds, the guard cannot read, so the request inherits the findings and the entry.
 
-// The ledger's shelves.
-const transcriptShelf, conversationShelf = "transcripts", "conversations"
-
-// transcripts holds the turns of conversations, in memory or in the ledger.
-type transcripts interface {
-	Get(ctx context.Context, key string, since time.Time, ids ...string) (map[string]string, error)
-	Put(ctx context.Context, key string, records map[string]string, limit int64) error
-	Drop(ctx context.Context, since time.Time, limit int64) error
-}
-
-func (e *Engine) transcripts(history configs.History) transcripts {
+func (e *Engine) transcripts(history configs.History) shelf.Shelf {
 	if history.Place == configs.InDatabase {
 		return e.ledger.Shelf(transcriptShelf)
 	}
@@ -41,14 +32,13 @@ func (e *Engine) transcripts(history configs.History) transcripts {
 // dropTranscripts drops those that have expired, and all in a place that is no longer used.
 func (e *Engine) dropTranscripts(ctx context.Context) error {
 	history := e.Config().History
-	drop := func(store transcripts, place string) error {
+	drop := func(store shelf.Shelf, place string) error {
 		if place != history.Place {
 			return store.Drop(ctx, time.Now(), 0)
 		}
 		return store.Drop(ctx, time.Now().Add(-history.Keep), history.MaxBytes)
 	}
-	return errors.Join(drop(e.memory, configs.InMemory), drop(e.ledger.Shelf(transcriptShelf), configs.InDatabase),
-		e.ledger.Shelf(conversationShelf).Drop(ctx, time.Now().Add(-conversation.SharedFor), conversation.SharedBytes))
+	return errors.Join(drop(e.memory, configs.InMemory), drop(e.ledger.Shelf(transcriptShelf), configs.InDatabase))
 }
 
 // read reads the client's request, with all that it refers to and osr holds written into it.

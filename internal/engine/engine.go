@@ -20,7 +20,7 @@ import (
 	"osr/internal/learning"
 	"osr/internal/provider"
 	"osr/internal/roster"
-	"osr/internal/transcript"
+	"osr/internal/shelf"
 	"osr/internal/verify"
 	"osr/ledger"
 	"osr/router/learn"
@@ -41,7 +41,7 @@ type Engine struct {
 	connections   *provider.Pool
 	roster        *roster.Roster
 	conversations *conversation.Memory
-	memory        *transcript.Memory
+	memory        *shelf.Memory
 	learner       *learning.Learner
 	explorer      *learn.Explorer
 	defects       *defect.Checker
@@ -64,21 +64,17 @@ func New(ctx context.Context, config *configs.Config, book *ledger.Ledger, log *
 	if err != nil {
 		return nil, err
 	}
-	var shared conversation.Shelf
-	if config.Database != "" {
-		shared = book.Shelf(conversationShelf)
-	}
 	e := &Engine{
 		ledger: book, log: log, learner: learner,
-		connections:   provider.NewPool(),
-		conversations: conversation.NewMemory(book.Secret(), shared),
-		memory:        transcript.NewMemory(),
-		explorer:      learn.NewExplorer(rand.Uint64()),
-		defects:       defect.NewChecker(),
-		opinions:      newOpinionCache(),
-		searching:     searching{explorer: learn.NewExplorer(rand.Uint64())},
-		judging:       make(chan struct{}, mostJudging),
+		connections: provider.NewPool(),
+		memory:      shelf.NewMemory(),
+		explorer:    learn.NewExplorer(rand.Uint64()),
+		defects:     defect.NewChecker(),
+		opinions:    newOpinionCache(),
+		searching:   searching{explorer: learn.NewExplorer(rand.Uint64())},
+		judging:     make(chan struct{}, mostJudging),
 	}
+	e.shelve(config)
 	e.roster = roster.New(e.connections.Transport, e.adopt, log)
 	if err := e.Reload(config); err != nil {
 		return nil, err
@@ -88,8 +84,7 @@ func New(ctx context.Context, config *configs.Config, book *ledger.Ledger, log *
 	e.every(saveEvery, "saving what has been learned", learner.Save)
 	e.every(ledger.TendEvery, "tending the budgets' holds", book.TendHolds)
 	e.every(time.Second, "adding up and pruning the ledger", e.tendLedger)
-	e.every(saveEvery, "dropping old responses", e.dropTranscripts)
-	e.every(saveEvery, "dropping stored results", e.dropResults)
+	e.every(saveEvery, "dropping what was held for later requests", e.tidyShelves)
 	return e, nil
 }
 

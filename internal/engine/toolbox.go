@@ -131,7 +131,7 @@ func (s *session) use(ctx context.Context, name string, arguments []byte) (ToolA
 		if result.OnPrem {
 			t.stayOnPrem()
 		}
-		t.offload(&result)
+		t.offload(ctx, &result)
 		text = t.present(ctx, result)
 	}
 	s.spent = t.spent

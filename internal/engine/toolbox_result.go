@@ -19,14 +19,8 @@ import (
 	"osr/internal/wire"
 )
 
-func resultStore(c *configs.Config) offload.Store {
-	return offload.Store{Dir: c.ResultsDir(), Keep: c.Toolbox.Keep, MaxBytes: c.Toolbox.MaxBytes}
-}
-
-func (e *Engine) dropResults(context.Context) error { return resultStore(e.Config()).Sweep() }
-
 // offload stores a result that is too large, and leaves its path and its ends in its place.
-func (t *toolCall) offload(r *toolbox.Result) {
+func (t *toolCall) offload(ctx context.Context, r *toolbox.Result) {
 	limit, text := t.setup.Config.Toolbox.OffloadTokens, r.Plain()
 	size := tokens.Estimate(text)
 	if size <= limit || t.bounded {
@@ -35,7 +29,7 @@ func (t *toolCall) offload(r *toolbox.Result) {
 	stored := offload.New(text, r.OnPrem)
 	ends := toolbox.Passage{Source: stored.Path, Text: stored.Ends(limit)}
 	r.Passages = []toolbox.Passage{ends}
-	if err := resultStore(t.setup.Config).Put(t.call.Key, stored); err != nil {
+	if err := t.results(t.setup.Config).Put(ctx, t.call.Key, stored); err != nil {
 		if !errors.Is(err, offload.ErrTooLarge) {
 			t.log.Error("a tool's result could not be stored", "error", err)
 		}
@@ -52,14 +46,14 @@ func (t *toolCall) offload(r *toolbox.Result) {
 }
 
 // stored returns a result that was kept from the caller.
-func (t *toolCall) stored(path string) (offload.Result, error) {
+func (t *toolCall) stored(ctx context.Context, path string) (offload.Result, error) {
 	if err := t.admitAlone(); err != nil {
 		return offload.Result{}, err
 	}
 	if held, ok := t.session.held[path]; ok {
 		return held, nil
 	}
-	result, err := resultStore(t.setup.Config).Get(t.call.Key, path)
+	result, err := t.results(t.setup.Config).Get(ctx, t.call.Key, path)
 	if errors.Is(err, offload.ErrNotFound) {
 		err = wire.Errorf(http.StatusNotFound, "result_not_found", "%v", err)
 	}
@@ -98,6 +92,7 @@ func (t *toolCall) present(ctx context.Context, r toolbox.Result) string {
 		r.Note("This text is for on-premises use only.")
 	}
 	parts := r.Notes
+	var citable []verify.Source
 	for i, p := range r.Passages {
 		if blockedFor := rulings[i].WithheldFor; blockedFor != nil {
 			parts = append(parts, "The guard withheld a passage, for "+strings.Join(blockedFor, ", ")+".")
@@ -111,14 +106,12 @@ func (t *toolCall) present(ctx context.Context, r toolbox.Result) string {
 			// An answer quotes the placeholders, and verify must not confirm a guess at their values.
 			_, p.Text, _ = strings.Cut(strings.TrimSuffix(shown, "</retrieved>"), "\n")
 		}
-		t.noteRetrieved(p, r.OnPrem)
+		if p.Source != "" {
+			citable = append(citable, verify.Source{Path: p.Source, Text: string(p.Date) + "\n" + p.Text, OnPrem: r.OnPrem})
+		}
+	}
+	if err := t.retrieved.Add(ctx, time.Now(), t.session.caller(), citable...); err != nil && ctx.Err() == nil {
+		t.log.Error("what a tool showed could not be noted, so verify will not know it", "error", err)
 	}
 	return strings.Join(parts, "\n")
-}
-
-// noteRetrieved lets an answer cite a passage.
-func (t *toolCall) noteRetrieved(p toolbox.Passage, onPrem bool) {
-	if p.Source != "" {
-		t.retrieved.Add(time.Now(), t.session.caller(), verify.Source{Path: p.Source, Text: string(p.Date) + "\n" + p.Text, OnPrem: onPrem})
-	}
 }

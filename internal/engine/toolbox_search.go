@@ -72,7 +72,7 @@ func (t *toolCall) find(ctx context.Context, call Call, request search.Request) 
 }
 
 func (t *toolCall) grepStored(ctx context.Context, path string, query corpus.Query) (toolbox.Result, error) {
-	stored, err := t.stored(path)
+	stored, err := t.stored(ctx, path)
 	if err != nil {
 		return toolbox.Result{}, err
 	}
@@ -102,7 +102,7 @@ func (t *toolCall) readPage(ctx context.Context, args toolbox.PageArgs) (toolbox
 		page, err := t.newExchange(t.onward()).readDocument(ctx, t.lookup(args))
 		return t.from(args.Corpus, toolbox.OfPage(page)), err
 	}
-	stored, err := t.stored(args.Path)
+	stored, err := t.stored(ctx, args.Path)
 	if err != nil {
 		return toolbox.Result{}, err
 	}

@@ -22,9 +22,16 @@ func (t *toolCall) verify(ctx context.Context, args toolbox.VerifyArgs) (toolbox
 	if err := t.admitAlone(); err != nil {
 		return toolbox.Result{}, err
 	}
-	report := verify.Answer(args.Answer, args.Citations, func(path string) (verify.Source, bool) {
-		return t.retrieved.Get(t.began, t.session.caller(), path)
+	var failure error
+	report := verify.Answer(args.Answer, args.Citations, func(path string) (source verify.Source, shown bool) {
+		if failure == nil {
+			source, shown, failure = t.retrieved.Get(ctx, t.began, t.session.caller(), path)
+		}
+		return source, shown
 	})
+	if failure != nil {
+		return toolbox.Result{}, t.cannotRead(failure)
+	}
 	var result toolbox.Result
 	if result.OnPrem = slices.ContainsFunc(report.Sources, func(s verify.Source) bool { return s.OnPrem }); result.OnPrem {
 		t.stayOnPrem()

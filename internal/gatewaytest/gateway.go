@@ -42,20 +42,39 @@ type Gateway struct {
 // Start runs a gateway with a configuration in which $1, $2 and so on stand for the providers' addresses.
 func Start(t testing.TB, configuration string, providers ...*Provider) *Gateway {
 	t.Helper()
-	file := filepath.Join(t.TempDir(), configs.DefaultFile)
+	return StartFile(t, write(t, configuration, providers))
+}
+
+func write(t testing.TB, configuration string, providers []*Provider) (file string) {
+	t.Helper()
+	file = filepath.Join(t.TempDir(), configs.DefaultFile)
 	for i, p := range providers {
 		configuration = strings.ReplaceAll(configuration, "$"+string(rune('1'+i)), p.URL)
 	}
 	Must(t, os.WriteFile(file, []byte(configuration), 0o600))
-	return StartFile(t, file)
+	return file
 }
 
 // StartFile runs a gateway from a file, such as that of one that was stopped.
 func StartFile(t testing.TB, file string) *Gateway {
 	t.Helper()
-	g := &Gateway{File: file, t: t}
+	return start(t, configs.Source{File: file, Database: ledgertest.Database(t, file)})
+}
+
+// Replica returns a gateway that a follow-up may reach: on PostgreSQL a new one that shares only the database, and otherwise g.
+func (g *Gateway) Replica() *Gateway {
+	g.t.Helper()
+	if database := g.Engine.Config().Database; database != "" {
+		return start(g.t, configs.Source{File: g.File, Database: database, DataDir: g.t.TempDir()})
+	}
+	return g
+}
+
+func start(t testing.TB, source configs.Source) *Gateway {
+	t.Helper()
+	g := &Gateway{File: source.File, t: t}
 	log := slog.New(slog.NewTextHandler(&g.log, nil))
-	config, err := configs.Load(t.Context(), configs.Source{File: file, Database: ledgertest.Database(t, file)})
+	config, err := configs.Load(t.Context(), source)
 	Must(t, err)
 	g.Ledger, err = ledger.Open(t.Context(), config.Ledger())
 	Must(t, err)

@@ -48,7 +48,11 @@ func (l *Learner) GradeSearch(ctx context.Context, requestID, source string, sco
 	if err != nil {
 		return err
 	}
-	return l.append(ctx, ledger.Outcome{Type: ledger.Grade, RequestID: requestID, Source: source, Score: &score, Data: data})
+	grade := ledger.Outcome{Type: ledger.Grade, RequestID: requestID, Source: source, Data: data}
+	if source != FromRead { // A read teaches the router, but is nobody's word on quality.
+		grade.Score = &score
+	}
+	return l.append(ctx, grade)
 }
 
 func (l *Learner) applyHabits(ctx context.Context, item *ledger.Outcome) error {

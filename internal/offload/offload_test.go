@@ -59,28 +59,28 @@ func TestTheStoreIsBoundedAndForgets(t *testing.T) {
 	var results []offload.Result
 	for i := range 3 {
 		results = append(results, offload.New(fmt.Sprintf("a%99d", i), i == 2))
-		if err := store.Put("key", results[i]); err != nil {
+		if err := store.Put(t.Context(), "key", results[i]); err != nil {
 			t.Fatal(err)
 		}
 	}
-	if got, err := store.Get("key", results[2].Path); err != nil || got != results[2] || !got.OnPrem() {
+	if got, err := store.Get(t.Context(), "key", results[2].Path); err != nil || got != results[2] || !got.OnPrem() {
 		t.Errorf("the newest = %+v, %v", got, err)
 	}
-	if _, err := store.Get("key", results[0].Path); !errors.Is(err, offload.ErrNotFound) {
+	if _, err := store.Get(t.Context(), "key", results[0].Path); !errors.Is(err, offload.ErrNotFound) {
 		t.Errorf("the oldest: %v", err)
 	}
-	if _, err := store.Get("key", strings.TrimSuffix(results[2].Path, "-onprem")); !errors.Is(err, offload.ErrNotFound) {
+	if _, err := store.Get(t.Context(), "key", strings.TrimSuffix(results[2].Path, "-onprem")); !errors.Is(err, offload.ErrNotFound) {
 		t.Errorf("an on-premises result without its mark: %v", err)
 	}
-	if err := store.Put("key", offload.New(strings.Repeat("x", 251), false)); !errors.Is(err, offload.ErrTooLarge) {
+	if err := store.Put(t.Context(), "key", offload.New(strings.Repeat("x", 251), false)); !errors.Is(err, offload.ErrTooLarge) {
 		t.Errorf("one too large: %v", err)
 	}
 
 	store.Keep = -time.Second
-	if _, err := store.Get("key", results[2].Path); !errors.Is(err, offload.ErrNotFound) {
+	if _, err := store.Get(t.Context(), "key", results[2].Path); !errors.Is(err, offload.ErrNotFound) {
 		t.Errorf("an expired one: %v", err)
 	}
-	err := store.Sweep()
+	err := store.Sweep(t.Context())
 	if left, _ := os.ReadDir(store.Dir); err != nil || len(left) > 0 {
 		t.Errorf("the sweep left %v: %v", left, err)
 	}

@@ -1,6 +1,7 @@
 package offload
 
 import (
+	"context"
 	"crypto/sha256"
 	"errors"
 	"fmt"
@@ -35,7 +36,7 @@ func (s Store) file(key, path string) string {
 }
 
 // Put stores a result for a key, and drops the oldest others if it needs their room.
-func (s Store) Put(key string, r Result) error {
+func (s Store) Put(ctx context.Context, key string, r Result) error {
 	if int64(len(r.Text)) > s.MaxBytes {
 		return ErrTooLarge
 	}
@@ -56,11 +57,11 @@ func (s Store) Put(key string, r Result) error {
 	if err := os.Rename(draft.Name(), s.file(key, r.Path)); err != nil {
 		return err
 	}
-	return s.Sweep()
+	return s.Sweep(ctx)
 }
 
 // Get returns one of a key's results. Another key's is ErrNotFound, like one that never was.
-func (s Store) Get(key, path string) (Result, error) {
+func (s Store) Get(_ context.Context, key, path string) (Result, error) {
 	if !wellFormed.MatchString(path) {
 		return Result{}, ErrNotFound
 	}
@@ -76,7 +77,7 @@ func (s Store) Get(key, path string) (Result, error) {
 }
 
 // Sweep removes the results that have expired, and the oldest of those over the bound.
-func (s Store) Sweep() error {
+func (s Store) Sweep(context.Context) error {
 	entries, err := os.ReadDir(s.Dir)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil

@@ -3,11 +3,11 @@ package server_test
 import (
 	"net/http"
 	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 
 	gt "osr/internal/gatewaytest"
+	"osr/internal/ledgertest"
 	"osr/internal/wire"
 	"osr/ledger"
 )
@@ -85,13 +85,11 @@ func TestWhatIsNotHeld(t *testing.T) {
 
 func TestHistoryReachesTheDiskOnlyIfAskedTo(t *testing.T) {
 	const text = "A sentence to look for"
-	for config, isStored := range map[string]bool{"": false, "responses: {history: database}": true} {
+	hasDatabase := os.Getenv(ledgertest.Variable) != ""
+	for config, isStored := range map[string]bool{"": hasDatabase, "responses: {history: memory}": false, "responses: {history: database}": true} {
 		g := startThree(t, config)
 		first, _ := g.client(t, wire.Responses, "local").ask(`"input":"` + text + `"`)
-		g.Stop()
-		stored, err := os.ReadFile(filepath.Join(filepath.Dir(g.File), ".osr", "ledger.db"))
-		gt.Must(t, err)
-		same(t, "the text is on disk", strings.Contains(string(stored), text), isStored)
+		same(t, "the text is on disk", strings.Contains(g.Stored(), text), isStored)
 
 		g.Gateway = gt.StartFile(t, g.File)
 		reply := g.client(t, wire.Responses, "local").send(after(first), `"input":"Go on"`)
@@ -136,7 +134,8 @@ func TestEncryptedReasoningPassesOnItsFindingsAndStaysWithItsProvider(t *testing
 	g := startThree(t, "rules: [{name: cards, when: {pii: true}, require: {entry: [gpt, haiku]}}]\n")
 	c := g.client(t, wire.Responses, "gpt")
 	first, _ := c.ask(c.tools, `"store":false,"input":"My card is `+card+`"`)
-	c.model = "auto"
+	g.Gateway = g.Replica()
+	c = g.client(t, wire.Responses, "auto")
 
 	// The client has since dropped the message with the card, but the reasoning may quote it.
 	trimmed := c.says(user("The weather?"), first.History, c.results, user("And now?"))

@@ -184,7 +184,7 @@ func TestAConversationStaysWhileItsCacheIsTheBetterDeal(t *testing.T) {
 	long := strings.Repeat("some words ", 3600)
 	g.Chat(conversation("a", `"n":1`, long), mine...)
 
-	wantEntry(t, g.Chat(conversation("auto", `"n":1`, long, "ok", "go on"), mine...), "a")
+	wantEntry(t, g.Replica().Chat(conversation("auto", `"n":1`, long, "ok", "go on"), mine...), "a")
 	wantEntry(t, g.Chat(conversation("auto", `"n":1`, long, "ok", "go on"), other...), "b")
 	wantEntry(t, g.Chat(conversation("auto", `"n":1`, "other "+long, "ok", "go on"), mine...), "b")
 }

@@ -140,7 +140,7 @@ func TestNoRuleCapOrBudgetIsEverCrossed(t *testing.T) {
 	budget, answered, overBudget := catalogue.USD(2), 0, 0
 	for seed := range uint64(12) {
 		w := &world{t: t, random: rand.New(rand.NewPCG(seed, 1)), requests: map[string]*drawnRequest{}}
-		g := gt.Start(t, w.draw(), gt.NewProvider(t, w.ServeHTTP))
+		g := gt.StartOutside(t, w.draw(), gt.NewProvider(t, w.ServeHTTP))
 		key := g.Key("team", ledger.Terms{Budgets: ledger.Budgets{Total: &budget}})
 		var sends []func() gt.Reply
 		for i := range 48 {

@@ -228,7 +228,7 @@ func TestSearchLearnsTheDeliveryFromReads(t *testing.T) {
 		same(t, "the page", page.Get("text").Str, "Restart the worker on ERR_CONN_42.\n")
 	}
 	same(t, "the reader's hit", reply.Get("[delivery,hits.0.preview,hits.0.text]").Raw, `["pointers","Restart the worker on ERR_CONN_42."]`)
-	same(t, "its grade", g.Row(reply).Grade, new(1.0))
+	same(t, "its grade", g.Row(reply).Grade, nil)
 	same(t, "the skimmer's delivery", searchAs("skimmer").Get("delivery").Str, "inline")
 
 	gt.Eventually(t, "pointers that are not read give way to text", func() bool { return searchAs("reader").Get("delivery").Str == "inline" })

@@ -164,12 +164,13 @@ func TestOlderMCPClientsAreKnownByName(t *testing.T) {
 
 func TestALargeResultIsStoredForItsKey(t *testing.T) {
 	g, _, _ := startToolbox(t, "")
-	owner, other := connectAgent(t, g, g.Key("owner", ledger.Terms{})...), connectAgent(t, g, g.Key("other", ledger.Terms{})...)
+	key := g.Key("owner", ledger.Terms{})
+	owner, other := connectAgent(t, g, key...), connectAgent(t, g, g.Key("other", ledger.Terms{})...)
 	const all = `"corpus":"docs","path":"orders.csv","limit":50000`
 	ends := owner.use("read", all)
 	holds(t, ends, "40001 lines", "order,total", "A39999,", "!8125.50")
 	path, whole := `"path":"`+storedPath.FindString(ends)+`"`, keptOut(t, g)
-	row := owner.use("grep", path+`,"pattern":"A31337"`)
+	row := connectAgent(t, g.Replica(), key...).use("grep", path+`,"pattern":"A31337"`)
 	holds(t, row, "8125.50")
 	if spent := len(ends+row) / 4; spent > 300 || whole < 100_000 || keptOut(t, g) >= whole {
 		t.Errorf("one figure took %d tokens; kept out: %d, and %d after the grep", spent, whole, keptOut(t, g))
@@ -300,9 +301,10 @@ func TestReadersShareOneCap(t *testing.T) {
 
 func TestVerifyKnowsOnlyWhatItsCallerRetrieved(t *testing.T) {
 	g, _, _ := startToolbox(t, "")
-	a, other := connectAgent(t, g, g.Key("a", ledger.Terms{})...), connectAgent(t, g, g.Key("b", ledger.Terms{})...)
+	key := g.Key("a", ledger.Terms{})
+	a, other := connectAgent(t, g.Replica(), key...), connectAgent(t, g, g.Key("b", ledger.Terms{})...)
 	const answer = `"answer":"They are \"paid within 14 days\" [refunds.md:5]."`
-	a.use("read", `"corpus":"docs","path":"refunds.md"`)
+	connectAgent(t, g, key...).use("read", `"corpus":"docs","path":"refunds.md"`)
 	holds(t, a.use("verify", answer), "Passed", "citations: 1 checked", "quotations: 1 checked", "figures: 1 checked", "claims: not run")
 	holds(t, other.use("verify", answer), "Failed.", "was not retrieved")
 }

@@ -1,6 +1,6 @@
-// Package transcript holds the turns of conversations in memory, so that a client
-// of the Responses API can continue them on providers that keep none.
-package transcript
+// Package shelf holds records for a while, so that a later request can refer to
+// them: in memory or, where that request may reach another replica, in the ledger.
+package shelf
 
 import (
 	"context"
@@ -11,10 +11,17 @@ import (
 	"github.com/hashicorp/golang-lru/v2/simplelru"
 )
 
+// A Shelf holds records by key and id. The ledger has shelves too.
+type Shelf interface {
+	Get(ctx context.Context, key string, since time.Time, ids ...string) (map[string]string, error)
+	Put(ctx context.Context, key string, records map[string]string, limit int64) error
+	Drop(ctx context.Context, since time.Time, limit int64) error
+}
+
 // overhead is about what a record takes beside its data.
 const overhead = 200
 
-// A Memory holds records by key and id. It is safe for concurrent use.
+// A Memory is a Shelf of one process. It is safe for concurrent use.
 type Memory struct {
 	mu      sync.Mutex
 	records *simplelru.LRU[name, *record]

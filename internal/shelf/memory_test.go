@@ -1,7 +1,6 @@
-package transcript
+package shelf
 
 import (
-	"context"
 	"strings"
 	"testing"
 	"time"
@@ -9,12 +8,6 @@ import (
 	"osr/internal/ledgertest"
 	"osr/ledger"
 )
-
-type store interface {
-	Get(ctx context.Context, key string, since time.Time, ids ...string) (map[string]string, error)
-	Put(ctx context.Context, key string, records map[string]string, limit int64) error
-	Drop(ctx context.Context, since time.Time, limit int64) error
-}
 
 // TestStores holds the memory and the ledger to the same bounds.
 func TestStores(t *testing.T) {
@@ -28,7 +21,7 @@ func TestStores(t *testing.T) {
 	must(err)
 	defer book.Close()
 	const limit = 2500
-	for name, s := range map[string]store{"memory": NewMemory(), "ledger": book.Shelf("test")} {
+	for name, s := range map[string]Shelf{"memory": NewMemory(), "ledger": book.Shelf("test")} {
 		held := func(key string, ids ...string) (found string) {
 			data, err := s.Get(t.Context(), key, time.Now().Add(-time.Hour), ids...)
 			must(err)

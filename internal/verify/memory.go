@@ -1,78 +1,90 @@
 package verify
 
 import (
-	"math"
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
 	"strings"
 	"sync"
 	"time"
 
-	"github.com/hashicorp/golang-lru/v2/simplelru"
+	"osr/internal/shelf"
 )
 
 const (
-	// A source counts as retrieved for this long after it was last shown.
+	// A source counts as retrieved for this long after it was last used.
 	lifetime = time.Hour
-	// The bytes that are kept of one source and of all, and that a source costs beside its text.
-	mostOfOne, mostOfAll, overhead = 256 << 10, 32 << 20, 256
+	// The bytes that are kept of one source and of all.
+	mostOfOne, mostOfAll = 256 << 10, 32 << 20
 )
 
 // A Source is what a caller has been shown of a document.
 type Source struct {
-	Path, Text string
-	OnPrem     bool
+	Path   string `json:"path"`
+	Text   string `json:"text"`
+	OnPrem bool   `json:"on_prem,omitempty"`
 }
 
 // A Caller is a harness under a key.
 type Caller struct{ Key, Client string }
 
-// Memory holds what callers were lately shown. It is safe for concurrent use, and its zero value is ready.
+func (c Caller) id(path string) string {
+	sum := sha256.Sum256([]byte(c.Client + "\x00" + path))
+	return hex.EncodeToString(sum[:16])
+}
+
+// Memory holds what callers were lately shown. It is safe for concurrent use.
 type Memory struct {
-	mu      sync.Mutex
-	sources *simplelru.LRU[shownTo, shown]
-	size    int
+	Shelf shelf.Shelf
+	// adding keeps two parts of one source from overwriting each other.
+	adding sync.Mutex
 }
 
-type shownTo struct {
-	Caller
-	path string
-}
-
-type shown struct {
-	Source
-	at time.Time
-}
-
-// Add notes that a caller was shown a part of a source.
-func (m *Memory) Add(now time.Time, caller Caller, s Source) {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	if m.sources == nil {
-		// It only refuses a size below 1.
-		m.sources, _ = simplelru.NewLRU(math.MaxInt32, func(_ shownTo, old shown) { m.size -= len(old.Text) + overhead })
+// Add notes that a caller was shown parts of sources.
+func (m *Memory) Add(ctx context.Context, now time.Time, caller Caller, parts ...Source) error {
+	if len(parts) == 0 {
+		return nil
 	}
-	id := shownTo{caller, s.Path}
-	if old, ok := m.sources.Peek(id); ok && now.Sub(old.at) <= lifetime {
-		if s.OnPrem = s.OnPrem || old.OnPrem; strings.Contains(old.Text, s.Text) {
-			s.Text = old.Text
-		} else {
-			s.Text = old.Text + "\n\n" + s.Text
+	ids := make([]string, len(parts))
+	for i, part := range parts {
+		ids[i] = caller.id(part.Path)
+	}
+	m.adding.Lock()
+	defer m.adding.Unlock()
+	records, err := m.Shelf.Get(ctx, caller.Key, now.Add(-lifetime), ids...)
+	if err != nil {
+		return err
+	}
+	for i, s := range parts {
+		if old, ok := decode(records[ids[i]]); ok {
+			if s.OnPrem = s.OnPrem || old.OnPrem; strings.Contains(old.Text, s.Text) {
+				s.Text = old.Text
+			} else {
+				s.Text = old.Text + "\n\n" + s.Text
+			}
 		}
+		s.Text = strings.ToValidUTF8(s.Text[max(len(s.Text)-mostOfOne, 0):], "")
+		record, _ := json.Marshal(s) // It is only text.
+		records[ids[i]] = string(record)
 	}
-	s.Text = strings.Clone(strings.ToValidUTF8(s.Text[max(len(s.Text)-mostOfOne, 0):], ""))
-	m.sources.Remove(id)
-	m.sources.Add(id, shown{s, now})
-	for m.size += len(s.Text) + overhead; m.size > mostOfAll; {
-		m.sources.RemoveOldest()
-	}
+	return m.Shelf.Put(ctx, caller.Key, records, mostOfAll)
 }
 
 // Get returns what a caller was shown of a source.
-func (m *Memory) Get(now time.Time, caller Caller, path string) (Source, bool) {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	if m.sources == nil {
-		return Source{}, false
-	}
-	found, ok := m.sources.Peek(shownTo{caller, path})
-	return found.Source, ok && now.Sub(found.at) <= lifetime
+func (m *Memory) Get(ctx context.Context, now time.Time, caller Caller, path string) (s Source, shown bool, err error) {
+	id := caller.id(path)
+	records, err := m.Shelf.Get(ctx, caller.Key, now.Add(-lifetime), id)
+	s, shown = decode(records[id])
+	return s, shown, err
+}
+
+// Sweep drops what no longer counts.
+func (m *Memory) Sweep(ctx context.Context) error {
+	return m.Shelf.Drop(ctx, time.Now().Add(-lifetime), mostOfAll)
+}
+
+func decode(record string) (s Source, ok bool) {
+	ok = json.Unmarshal([]byte(record), &s) == nil
+	return s, ok
 }

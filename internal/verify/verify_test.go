@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	"osr/internal/shelf"
 	"osr/internal/verify"
 )
 
@@ -61,21 +62,25 @@ func TestRulings(t *testing.T) {
 }
 
 func TestMemoryIsBoundedAndForgets(t *testing.T) {
-	var m verify.Memory
-	now, caller := time.Now(), verify.Caller{Key: "a"}
-	m.Add(now, caller, verify.Source{Path: "p", Text: "one", OnPrem: true})
-	m.Add(now, caller, verify.Source{Path: "p", Text: "two"})
-	if got, _ := m.Get(now, caller, "p"); got.Text != "one\n\ntwo" || !got.OnPrem {
+	m, now, caller := verify.Memory{Shelf: shelf.NewMemory()}, time.Now(), verify.Caller{Key: "a"}
+	add := func(sources ...verify.Source) {
+		if err := m.Add(t.Context(), now, caller, sources...); err != nil {
+			t.Fatal(err)
+		}
+	}
+	add(verify.Source{Path: "p", Text: "one", OnPrem: true}, verify.Source{Path: "p", Text: "two"})
+	add(verify.Source{Path: "p", Text: "three"})
+	if got, _, _ := m.Get(t.Context(), now, caller, "p"); got.Text != "one\n\ntwo\n\nthree" || !got.OnPrem {
 		t.Errorf("source = %+v", got)
 	}
-	if _, ok := m.Get(now.Add(2*time.Hour), caller, "p"); ok {
+	if _, ok, _ := m.Get(t.Context(), now.Add(2*time.Hour), caller, "p"); ok {
 		t.Error("it outlived its hour")
 	}
 	page := strings.Repeat("x", 1<<18)
 	for i := range 130 {
-		m.Add(now, caller, verify.Source{Path: fmt.Sprint(i), Text: page})
+		add(verify.Source{Path: fmt.Sprint(i), Text: page})
 	}
-	if _, ok := m.Get(now, caller, "p"); ok {
+	if _, ok, _ := m.Get(t.Context(), now, caller, "p"); ok {
 		t.Error("the oldest source outlived 32 MiB of others")
 	}
 }

@@ -1,0 +1,49 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"osr/configs"
+	"osr/internal/conversation"
+	"osr/internal/offload"
+	"osr/internal/shelf"
+)
+
+// The ledger's shelves. With a database, all that a follow-up needs is on them, since it may reach any replica.
+const (
+	transcriptShelf   = "transcripts"
+	conversationShelf = "conversations"
+	resultShelf       = "results"
+	retrievedShelf    = "retrieved"
+)
+
+// shelve settles the places that a reload cannot change.
+func (e *Engine) shelve(config *configs.Config) {
+	if config.Database == "" {
+		e.conversations, e.retrieved.Shelf = conversation.NewMemory(e.ledger.Secret(), nil), shelf.NewMemory()
+		return
+	}
+	e.conversations = conversation.NewMemory(e.ledger.Secret(), e.ledger.Shelf(conversationShelf))
+	e.retrieved.Shelf = e.ledger.Shelf(retrievedShelf)
+}
+
+// A resultStore keeps the results that are too large for a model's context.
+type resultStore interface {
+	Put(ctx context.Context, key string, r offload.Result) error
+	Get(ctx context.Context, key, path string) (offload.Result, error)
+	Sweep(ctx context.Context) error
+}
+
+func (e *Engine) results(c *configs.Config) resultStore {
+	if c.Database != "" {
+		return offload.Shared{Shelf: e.ledger.Shelf(resultShelf), Keep: c.Toolbox.Keep, MaxBytes: c.Toolbox.MaxBytes}
+	}
+	return offload.Store{Dir: c.ResultsDir(), Keep: c.Toolbox.Keep, MaxBytes: c.Toolbox.MaxBytes}
+}
+
+func (e *Engine) tidyShelves(ctx context.Context) error {
+	return errors.Join(e.dropTranscripts(ctx), e.results(e.Config()).Sweep(ctx), e.retrieved.Sweep(ctx),
+		e.ledger.Shelf(conversationShelf).Drop(ctx, time.Now().Add(-conversation.SharedFor), conversation.SharedBytes))
+}
