@@ -1,6 +1,11 @@
 package guard
 
-import "crypto/sha256"
+import (
+	"crypto/aes"
+	"crypto/cipher"
+	"crypto/rand"
+	"unsafe"
+)
 
 const (
 	cachedTexts = 8192
@@ -9,16 +14,26 @@ const (
 	cachedSpans = 128
 )
 
-// A digest stands for a text in the cache. The hash is a cryptographic one, so
-// that nobody can craft a text that inherits the verdict of a harmless one.
+// A digest stands for a text in the cache. It is a GMAC under a key that never leaves the guard, and is never
+// shown, so nobody can craft a text that inherits the verdict of a harmless one. SHA-256 takes several times as long.
 type digest struct {
 	role Role
-	sum  [sha256.Size]byte
+	sum  [16]byte
+}
+
+func newDigester() (cipher.AEAD, error) {
+	key := make([]byte, 16)
+	rand.Read(key)
+	block, err := aes.NewCipher(key)
+	if err != nil {
+		return nil, err
+	}
+	return cipher.NewGCM(block)
 }
 
 // recall judges a text once, however often an agent resends it.
 func (g *Guard) recall(text Text) verdict {
-	key := digestOf(text)
+	key := g.digestOf(text)
 	v, ok := g.verdicts.Get(key)
 	if ok {
 		return v
@@ -29,7 +44,7 @@ func (g *Guard) recall(text Text) verdict {
 	return v
 }
 
-func digestOf(text Text) digest {
+func (g *Guard) digestOf(text Text) digest {
 	// The caller's Role may be a slice of a request, which must not be kept.
 	key := digest{role: User}
 	switch text.Role {
@@ -38,13 +53,8 @@ func digestOf(text Text) digest {
 	case Tool:
 		key.role = Tool
 	}
-	hash := sha256.New()
-	var buf [1024]byte // spares a copy of the whole text
-	for rest := text.Content; rest != ""; {
-		n := copy(buf[:], rest)
-		hash.Write(buf[:n])
-		rest = rest[n:]
-	}
-	hash.Sum(key.sum[:0])
+	var nonce [12]byte
+	content := unsafe.Slice(unsafe.StringData(text.Content), len(text.Content)) // It is only read, so this spares a copy.
+	g.digester.Seal(key.sum[:0], nonce[:], nil, content)
 	return key
 }

@@ -4,6 +4,7 @@
 package guard
 
 import (
+	"crypto/cipher"
 	"errors"
 	"fmt"
 	"sync"
@@ -87,6 +88,7 @@ type Guard struct {
 	injection bool
 	threshold float64
 	verdicts  *lru.Cache[digest, verdict]
+	digester  cipher.AEAD
 }
 
 // sharedDetector is built on first use and never changes, so that a Guard for
@@ -108,6 +110,9 @@ func New(opts Options) (*Guard, error) {
 	}
 	if !opts.SkipPII {
 		g.finder = finder
+	}
+	if g.digester, err = newDigester(); err != nil {
+		return nil, fmt.Errorf("create the verdict cache: %w", err)
 	}
 	if g.verdicts, err = lru.New[digest, verdict](cachedTexts); err != nil {
 		return nil, fmt.Errorf("create the verdict cache: %w", err)

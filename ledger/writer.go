@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"runtime"
 	"slices"
 	"strings"
 	"sync"
@@ -131,6 +132,7 @@ func (w *writer) run() {
 	defer close(w.done)
 	var failingSince time.Time
 	for {
+		w.gather()
 		group, closed := w.next()
 		if len(group) == 0 && w.err() == nil {
 			if closed {
@@ -152,6 +154,16 @@ func (w *writer) run() {
 			return
 		}
 		time.Sleep(retryEvery)
+	}
+}
+
+// gather lets the requests that are about to record do so first. An idle gateway has none, and so does not wait.
+func (w *writer) gather() {
+	for before, waiting := -1, 0; waiting > before && waiting < mostGrouped; {
+		runtime.Gosched()
+		w.mu.Lock()
+		before, waiting = waiting, len(w.waiting)
+		w.mu.Unlock()
 	}
 }
 

@@ -6,6 +6,7 @@ import (
 	"bytes"
 	"errors"
 	"io"
+	"slices"
 )
 
 // ErrTooLarge means that an event exceeded the reader's limit.
@@ -64,7 +65,7 @@ func (r *Reader) splitLine(data []byte, _ bool) (advance int, line []byte, err e
 		start = 1
 	}
 	from := max(start, r.scanned)
-	i := bytes.IndexAny(data[from:], "\r\n")
+	i := lineEnd(data[from:])
 	if i < 0 {
 		r.scanned = len(data)
 		return 0, nil, nil
@@ -72,6 +73,19 @@ func (r *Reader) splitLine(data []byte, _ bool) (advance int, line []byte, err e
 	end := from + i
 	r.afterCR, r.scanned = data[end] == '\r', 0
 	return end + 1, data[start:end], nil
+}
+
+// lineEnd is bytes.IndexAny for CR and LF, but quicker.
+func lineEnd(data []byte) int {
+	const step = 512 // Bounds the search for the one that the stream does not use.
+	for from := 0; from < len(data); from += step {
+		part := data[from:min(from+step, len(data))]
+		line, _, hasLF := bytes.Cut(part, []byte("\n"))
+		if line, _, hasCR := bytes.Cut(line, []byte("\r")); hasLF || hasCR {
+			return from + len(line)
+		}
+	}
+	return -1
 }
 
 // Next returns the next event, or io.EOF. An event that the stream's end cuts short is dropped.
@@ -98,7 +112,7 @@ func (r *Reader) Next() (Event, error) {
 			if len(event.Data)+len(value) > r.limit {
 				return Event{}, ErrTooLarge
 			}
-			event.Data = append(append(event.Data, value...), '\n')
+			event.Data = append(append(slices.Grow(event.Data, len(value)+1), value...), '\n')
 		}
 	}
 	switch err := r.lines.Err(); {

@@ -2,6 +2,8 @@
 package tokens
 
 import (
+	"encoding/binary"
+	"math/bits"
 	"sync"
 	"unicode/utf8"
 
@@ -11,8 +13,21 @@ import (
 // Estimate takes no time, and is about right for prose and code.
 func Estimate(text string) int {
 	// Outside ASCII, a token covers fewer bytes.
-	continuations := len(text) - utf8.RuneCountInString(text)
-	return OfBytes(len(text) + continuations/2)
+	return OfBytes(len(text) + continuations(text)/2)
+}
+
+// continuations counts the bytes that continue a character, eight at a time.
+func continuations(text string) (n int) {
+	for ; len(text) >= 8; text = text[8:] {
+		word := binary.LittleEndian.Uint64([]byte(text[:8]))
+		n += bits.OnesCount64(word &^ (word << 1) & 0x8080808080808080)
+	}
+	for i := range len(text) {
+		if !utf8.RuneStart(text[i]) {
+			n++
+		}
+	}
+	return n
 }
 
 // OfBytes estimates the tokens of a text of which only the size is known.

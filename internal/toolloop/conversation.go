@@ -70,9 +70,12 @@ func New(r *wire.Request, tools []toolbox.Definition) *Conversation {
 
 // WasOnPrem reports whether a chat completion answers calls from a loop that had read on-premises text.
 func WasOnPrem(r *wire.Request) bool {
-	// Every request is asked, so the usual one must not be parsed again.
-	return strings.Contains(r.Body, onPremMark) && slices.ContainsFunc(gjson.Get(r.Body, "messages.#.tool_call_id").Array(),
-		func(id gjson.Result) bool { return strings.HasPrefix(id.Str, onPremMark) })
+	for i, place := range r.Places {
+		if place.Field == "tool_call_id" && strings.HasPrefix(gjson.Get("{"+r.Texts[i].Content+"}", place.Field).Str, onPremMark) {
+			return true
+		}
+	}
+	return false
 }
 
 // ReplaceResults hands each text of the client's tools' results to replace, and puts in its place what that returns.

@@ -22,11 +22,18 @@ const (
 // CheckObject makes sure that body is one JSON object that every parser reads
 // alike. With a duplicate key, the guard could read one value and the provider the other.
 func CheckObject(body []byte) error {
+	if !utf8.Valid(body) {
+		return Errorf(http.StatusBadRequest, "invalid_json", "the request is not valid UTF-8; encode it as UTF-8")
+	}
+	if checkSyntax(skeleton(body)) == nil {
+		return nil
+	}
+	return checkSyntax(body) // So that the error names the right byte.
+}
+
+func checkSyntax(body []byte) error {
 	invalid := func(format string, args ...any) *Error {
 		return Errorf(http.StatusBadRequest, "invalid_json", format, args...)
-	}
-	if !utf8.Valid(body) {
-		return invalid("the request is not valid UTF-8; encode it as UTF-8")
 	}
 	// An escaped half of a surrogate pair, as JavaScript makes by cutting a string, is let through.
 	decoder := jsontext.NewDecoder(bytes.NewBuffer(body), jsontext.AllowInvalidUTF8(true))

@@ -38,7 +38,7 @@ func (s *scanner) next() (gjson.Result, bool) {
 	case '"':
 		s.skipString()
 		value = gjson.Result{Type: gjson.String, Raw: s.text[start:s.at]}
-		value.Str = unquote(value.Raw)
+		value.Str = Unquote(value.Raw)
 	case '{', '[':
 		s.skipContainer()
 		value = gjson.Result{Type: gjson.JSON, Raw: s.text[start:s.at]}
@@ -84,8 +84,8 @@ func (s *scanner) skipContainer() {
 	}
 }
 
-// unquote returns the text of a JSON string.
-func unquote(raw string) string {
+// Unquote returns the text of a JSON string.
+func Unquote(raw string) string {
 	rest := raw[1:max(len(raw)-1, 1)]
 	if strings.IndexByte(rest, '\\') < 0 {
 		return rest

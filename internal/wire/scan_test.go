@@ -2,6 +2,7 @@ package wire
 
 import (
 	"encoding/json"
+	"strings"
 	"testing"
 
 	"github.com/tidwall/gjson"
@@ -44,6 +45,22 @@ func FuzzScanner(f *testing.F) {
 			if want, _ := json.Marshal(decoded); string(got) != string(want) {
 				t.Errorf("read %s, want %s", got, want)
 			}
+		}
+	})
+}
+
+// FuzzSkeleton holds the quick check of a request to the parser's. A tilde stands for a long text.
+func FuzzSkeleton(f *testing.F) {
+	for _, seed := range []string{
+		`{"a":"~","b":["~\n\\","~\u00e9\"~é"]}`, `{"~":1,"~" :2}`, `{"~a":1,"~b":2}`, `{"a":"~\x~"}`, `{"a":"~\u12g4~"}`, "{\"a\":\"~\n~\"}",
+		"{\"a\":\"~\x1f\"}", `{"a":"~`, `{"a":"~\`, `{"a":"~""~"}`, `{"a":"~":1}`, `{"a":"~\ud83d"}`,
+	} {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, document string) {
+		body := []byte(strings.ReplaceAll(document, "~", strings.Repeat("a long text ", 6)[:65]))
+		if quick, whole := checkSyntax(skeleton(body)), checkSyntax(body); (quick == nil) != (whole == nil) {
+			t.Errorf("the skeleton %s gives %v, and the whole %v", skeleton(body), quick, whole)
 		}
 	})
 }

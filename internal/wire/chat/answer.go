@@ -11,9 +11,10 @@ var textFields = [...]string{"content", "refusal", "reasoning_content", "reasoni
 
 // ReadAnswer notes what a whole answer holds.
 func (API) ReadAnswer(root gjson.Result) (wire.Answer, error) {
-	answer := wire.Answer{ID: root.Get("id").Str}
-	answer.ReadUsage(root.Get("usage"), "prompt", "completion")
-	choices := wire.Items(root.Get("choices"))
+	var fields [3]gjson.Result
+	wire.Pick(root, []string{"id", "choices", "usage"}, fields[:])
+	answer, choices := wire.Answer{ID: fields[0].Str}, wire.Items(fields[1])
+	answer.ReadUsage(fields[2], "prompt", "completion")
 	if len(choices) == 0 {
 		return answer, wire.ErrMalformed
 	}
@@ -21,13 +22,13 @@ func (API) ReadAnswer(root gjson.Result) (wire.Answer, error) {
 		if err := choiceError(choice); err != nil {
 			return answer, err
 		}
-		message := choice.Get("message")
+		message := wire.Members(choice.Get("message"))
 		for _, field := range textFields {
-			answer.OutputBytes += len(message.Get(field).Str)
+			answer.OutputBytes += len(wire.ValueOf(message, field).Str)
 		}
-		answer.OutputBytes += len(message.Get("function_call.arguments").Str)
-		answer.Seals = append(answer.Seals, sealsIn(message.Get("reasoning_details"))...)
-		for _, call := range wire.Items(message.Get("tool_calls")) {
+		answer.OutputBytes += len(wire.ValueOf(message, "function_call").Get("arguments").Str)
+		answer.Seals = append(answer.Seals, sealsIn(wire.ValueOf(message, "reasoning_details"))...)
+		for _, call := range wire.Items(wire.ValueOf(message, "tool_calls")) {
 			function := call.Get("function")
 			arguments := function.Get("arguments").String()
 			answer.OutputBytes += len(arguments) + len(call.Get("custom.input").Str)
@@ -37,7 +38,7 @@ func (API) ReadAnswer(root gjson.Result) (wire.Answer, error) {
 			}
 		}
 		if i == 0 {
-			answer.Text, answer.Other, answer.Finish = message.Get("content").Str, holdsOther(message), choice.Get("finish_reason").Str
+			answer.Text, answer.Other, answer.Finish = wire.ValueOf(message, "content").Str, holdsOther(message), choice.Get("finish_reason").Str
 		}
 	}
 	return answer, nil
@@ -52,7 +53,8 @@ func choiceError(choice gjson.Result) error {
 }
 
 // holdsOther reports whether a message or a delta has content other than plain text and function calls.
-func holdsOther(message gjson.Result) bool {
-	return message.Get("refusal").Str != "" || message.Get("audio").IsObject() || message.Get("function_call").IsObject() ||
-		message.Get("images.0").Exists() || message.Get("content.0").Exists() || message.Get("tool_calls.0.custom").Exists()
+func holdsOther(message []wire.Member) bool {
+	field := func(name string) gjson.Result { return wire.ValueOf(message, name) }
+	return field("refusal").Str != "" || field("audio").IsObject() || field("function_call").IsObject() ||
+		field("images").Get("0").Exists() || len(wire.Items(field("content"))) > 0 || field("tool_calls").Get("0.custom").Exists()
 }

@@ -35,6 +35,7 @@ type stream struct {
 	usageChunk string
 	// template is a chunk of this stream, on which osr models one of its own.
 	template string
+	usual    pattern
 
 	begun, ended bool
 	finished     int
@@ -81,6 +82,10 @@ func (s *stream) Next(event sse.Event, out []sse.Event) ([]sse.Event, error) {
 	case event.Name == "error":
 		return out, &wire.ReportedError{Body: data}
 	}
+	if text, ok := s.usual.match(data); ok {
+		s.addText(text)
+		return append(out, event), nil
+	}
 	root, err := wire.ParseAnswer(data)
 	if err != nil {
 		return out, err
@@ -89,7 +94,7 @@ func (s *stream) Next(event sse.Event, out []sse.Event) ([]sse.Event, error) {
 	wire.Pick(root, []string{"id", "choices", "usage"}, fields[:])
 	s.answer.ID = cmp.Or(s.answer.ID, fields[0].Str)
 	chunk, choices := root.Raw, wire.Items(fields[1])
-	if len(choices) == 1 && fields[2].Type == gjson.Null && s.followText(choices[0]) {
+	if len(choices) == 1 && fields[2].Type == gjson.Null && s.followText(data, choices[0]) {
 		return append(out, event), nil
 	}
 	if usage := fields[2]; usage.IsObject() {
@@ -117,7 +122,7 @@ func (s *stream) Next(event sse.Event, out []sse.Event) ([]sse.Event, error) {
 
 // followText notes a choice that only adds to the text of an answer under way, as
 // nearly all do, and reports whether it was one. It is a quick way past follow.
-func (s *stream) followText(value gjson.Result) bool {
+func (s *stream) followText(chunk []byte, value gjson.Result) bool {
 	var fields [4]gjson.Result
 	wire.Pick(value, []string{"index", "delta", "finish_reason", "error"}, fields[:])
 	choice, delta := s.choices[0], wire.Members(fields[1])
@@ -125,10 +130,15 @@ func (s *stream) followText(value gjson.Result) bool {
 		len(delta) != 1 || delta[0].Name != "content" || delta[0].Value.Type != gjson.String {
 		return false
 	}
-	if s.answer.OutputBytes += len(delta[0].Value.Str); choice.text.Len() < maxKept {
-		choice.text.WriteString(delta[0].Value.Str)
-	}
+	s.usual = patternOf(chunk, delta[0].Value)
+	s.addText(delta[0].Value.Str)
 	return true
+}
+
+func (s *stream) addText(text string) {
+	if s.answer.OutputBytes += len(text); s.choices[0].text.Len() < maxKept {
+		s.choices[0].text.WriteString(text)
+	}
 }
 
 // follow notes one choice of a chunk, which stands at path, and returns the chunk as the client should get it.
@@ -159,7 +169,7 @@ func (s *stream) follow(chunk, path string, value gjson.Result) string {
 	} else if s.mask != nil && delta.Get("content").Str != "" {
 		chunk = choice.flush(chunk, path+".delta", atContent)
 	}
-	if holdsOther(delta) {
+	if holdsOther(wire.Members(delta)) {
 		s.begun, s.answer.Other = true, true
 	}
 	if details := delta.Get("reasoning_details"); details.Get("0").Exists() {
