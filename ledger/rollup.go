@@ -49,6 +49,11 @@ func (l *Ledger) Tend(ctx context.Context, retention time.Duration) error {
 	if _, err := l.writer.await(&pending{}); err != nil {
 		return err
 	}
+	if file, ok := l.writer.store.(*sqliteFile); ok {
+		if err := file.flush(ctx, &l.writer.turn); err != nil {
+			return l.diagnose(fmt.Errorf("flush the ledger: %w", err))
+		}
+	}
 	if err := l.rollUp(ctx, tendFrom); err != nil || retention <= 0 {
 		return err
 	}

@@ -9,12 +9,16 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"time"
 
 	"modernc.org/sqlite"
 	codes "modernc.org/sqlite/lib"
 )
+
+// longLog is the length, in pages, from which the write-ahead log starts anew.
+const longLog = 16_000
 
 // A sqliteFile is a ledger on this machine.
 type sqliteFile struct {
@@ -40,7 +44,7 @@ func openSQLite(path string) (*sql.DB, database, error) {
 		return nil, nil, err
 	}
 	settings := url.Values{
-		"_pragma": {"busy_timeout(5000)", "journal_mode(WAL)", "synchronous(NORMAL)"},
+		"_pragma": {"busy_timeout(5000)", "journal_mode(WAL)", "synchronous(NORMAL)", fmt.Sprintf("wal_autocheckpoint(%d)", 3*longLog)},
 		"_txlock": {"immediate"}, // A writer then waits its turn, where upgrading a read lock would fail.
 	}
 	address := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/"), RawQuery: settings.Encode()}
@@ -91,6 +95,24 @@ func (f *sqliteFile) commit(ctx context.Context, statements []statement) ([]int6
 		}
 	}
 	return changed, tx.Commit()
+}
+
+// flush syncs the write-ahead log and copies it into the file. Left to SQLite, a commit would, and its requests would wait for the disk.
+func (f *sqliteFile) flush(ctx context.Context, turn sync.Locker) error {
+	var busy, pages, copied int
+	checkpoint := func() error {
+		return f.readers.QueryRowContext(ctx, "PRAGMA wal_checkpoint(PASSIVE)").Scan(&busy, &pages, &copied)
+	}
+	if err := checkpoint(); err != nil || pages < longLog || copied < pages {
+		return err
+	}
+	// The log starts anew only once all of it is copied. Commits wait for as little of that as can be.
+	if err := checkpoint(); err != nil {
+		return err
+	}
+	turn.Lock()
+	defer turn.Unlock()
+	return checkpoint()
 }
 
 // checkPlace notices, soon, a file that was deleted or replaced. SQLite would go on writing where nobody can read.

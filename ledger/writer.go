@@ -178,7 +178,7 @@ func (w *writer) next() (group []*pending, closed bool) {
 
 // write commits a group, which may be empty to see whether the ledger is back.
 func (w *writer) write(group []*pending) error {
-	var statements []statement
+	statements := make([]statement, 0, 2*len(group))
 	for _, p := range group {
 		statements = append(statements, p.statements...)
 	}

@@ -104,6 +104,7 @@ func (a *app) serve(cmd *cobra.Command, source configs.Source, started func(cont
 		ctx, stop := context.WithCancel(ctx)
 		var beside sync.WaitGroup
 		var startErr error
+		beside.Go(func() { paceCollector(ctx) })
 		beside.Go(func() { reload.Watch(ctx, e, source, loadedAt, hangups, log) })
 		beside.Go(func() {
 			if err := started(ctx, gateway{baseURL(listener, config.TLS != nil), len(config.Entries), book, e}); err != nil && ctx.Err() == nil {

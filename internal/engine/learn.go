@@ -23,7 +23,7 @@ func (x *exchange) explore(explorer *learn.Explorer) {
 	if x.route != ledger.Routed || inConversation || x.query.Injection || x.learner.Frozen() || x.setup.Config.Explore == 0 {
 		return
 	}
-	var options []learn.Option
+	options := make([]learn.Option, 0, len(ranked))
 	for _, c := range ranked {
 		if c.Standing != ranked[0].Standing {
 			break

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"errors"
+	"math"
 	"net/http"
 	"time"
 
@@ -82,10 +83,12 @@ func (x *exchange) explain(row *ledger.Request) {
 		return
 	}
 	row.Rules, row.MovedBy = d.Rules, d.MovedBy
+	short := func(term float64) float32 { return float32(math.Round(term*1e5) / 1e5) }
+	row.Ranked = make([]ledger.Score, 0, min(len(d.Ranked), rankedKept))
 	for _, c := range d.Ranked[:min(len(d.Ranked), rankedKept)] {
 		row.Ranked = append(row.Ranked, ledger.Score{
-			Entry: c.Entry.ID, Score: float32(c.Score),
-			Quality: float32(c.Parts.Quality), Cost: float32(c.Parts.Cost), Speed: float32(c.Parts.Speed), Safety: float32(c.Parts.Safety),
+			Entry: c.Entry.ID, Score: short(c.Score),
+			Quality: short(c.Parts.Quality), Cost: short(c.Parts.Cost), Speed: short(c.Parts.Speed), Safety: short(c.Parts.Safety),
 		})
 	}
 	for _, e := range d.Excluded[:min(len(d.Excluded), excludedKept)] {
