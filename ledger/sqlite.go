@@ -3,6 +3,7 @@ package ledger
 import (
 	"context"
 	"database/sql"
+	"database/sql/driver"
 	"errors"
 	"fmt"
 	"net/url"
@@ -22,10 +23,10 @@ const longLog = 16_000
 
 // A sqliteFile is a ledger on this machine.
 type sqliteFile struct {
-	path    string
-	readers *sql.DB
-	// writer has one connection, whose cache of pages and statements therefore stays warm.
-	writer   *sql.DB
+	path string
+	db   *sql.DB
+	// writer is one connection, whose cache of pages and statements therefore stays warm.
+	writer   *sql.Conn
 	prepared map[string]*sql.Stmt
 
 	// opened is the file that was found at path when it was last looked for.
@@ -48,15 +49,13 @@ func openSQLite(path string) (*sql.DB, database, error) {
 		"_txlock": {"immediate"}, // A writer then waits its turn, where upgrading a read lock would fail.
 	}
 	address := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/"), RawQuery: settings.Encode()}
-	f := &sqliteFile{path: path, prepared: map[string]*sql.Stmt{}}
-	for db, connections := range map[**sql.DB]int{&f.readers: readers, &f.writer: 1} {
-		if *db, err = sql.Open("sqlite", address.String()); err != nil {
-			return nil, nil, err
-		}
-		(*db).SetMaxOpenConns(connections)
-		(*db).SetMaxIdleConns(connections)
+	db, err := sql.Open("sqlite", address.String())
+	if err != nil {
+		return nil, nil, err
 	}
-	return f.readers, f, nil
+	db.SetMaxOpenConns(readers + 1)
+	db.SetMaxIdleConns(readers + 1)
+	return db, &sqliteFile{path: path, db: db, prepared: map[string]*sql.Stmt{}}, nil
 }
 
 func (f *sqliteFile) commit(ctx context.Context, statements []statement) ([]int64, error) {
@@ -67,41 +66,64 @@ func (f *sqliteFile) commit(ctx context.Context, statements []statement) ([]int6
 		return nil, err
 	}
 	ctx = context.WithoutCancel(ctx) // Watching a context would cost the driver a goroutine for each statement.
-	for _, s := range statements {
-		if f.prepared[s.text] == nil {
-			prepared, err := f.writer.PrepareContext(ctx, s.text)
-			if err != nil {
-				return nil, err
-			}
-			f.prepared[s.text] = prepared
-		}
+	// A sql.Tx would parse these two anew, and bind every statement to itself.
+	if _, err := f.run(ctx, with("BEGIN IMMEDIATE")); err != nil {
+		return nil, errors.Join(err, f.hangUp())
 	}
-	tx, err := f.writer.BeginTx(ctx, nil)
+	changed := make([]int64, len(statements))
+	var err error
+	for i := 0; i < len(statements) && err == nil; i++ {
+		changed[i], err = f.run(ctx, statements[i])
+	}
+	if err == nil {
+		_, err = f.run(ctx, with("COMMIT"))
+	}
 	if err != nil {
+		_, _ = f.run(ctx, with("ROLLBACK")) // Some failures have rolled back already.
 		return nil, err
 	}
-	defer tx.Rollback() //nolint:errcheck // It does nothing after Commit.
-	changed, bound := make([]int64, len(statements)), map[string]*sql.Stmt{}
-	for i, s := range statements {
-		if bound[s.text] == nil {
-			bound[s.text] = tx.StmtContext(ctx, f.prepared[s.text])
-		}
-		result, err := bound[s.text].ExecContext(ctx, s.args...)
-		if err == nil {
-			changed[i], err = result.RowsAffected()
-		}
-		if err != nil {
-			return nil, err
+	return changed, nil
+}
+
+func (f *sqliteFile) run(ctx context.Context, s statement) (changed int64, err error) {
+	if f.writer == nil {
+		if f.writer, err = f.db.Conn(ctx); err != nil {
+			return 0, err
 		}
 	}
-	return changed, tx.Commit()
+	prepared := f.prepared[s.text]
+	if prepared == nil {
+		if prepared, err = f.writer.PrepareContext(ctx, s.text); err != nil {
+			return 0, err
+		}
+		f.prepared[s.text] = prepared
+	}
+	result, err := prepared.ExecContext(ctx, s.args...)
+	if err != nil {
+		return 0, err
+	}
+	return result.RowsAffected()
+}
+
+// hangUp gives up the writer's connection, with any transaction that a failure left open. The next commit takes another.
+func (f *sqliteFile) hangUp() (err error) {
+	if f.writer == nil {
+		return nil
+	}
+	for _, prepared := range f.prepared {
+		err = errors.Join(err, prepared.Close())
+	}
+	clear(f.prepared)
+	_ = f.writer.Raw(func(any) error { return driver.ErrBadConn }) // So the pool closes it.
+	f.writer = nil
+	return err
 }
 
 // flush syncs the write-ahead log and copies it into the file. Left to SQLite, a commit would, and its requests would wait for the disk.
 func (f *sqliteFile) flush(ctx context.Context, turn sync.Locker) error {
 	var busy, pages, copied int
 	checkpoint := func() error {
-		return f.readers.QueryRowContext(ctx, "PRAGMA wal_checkpoint(PASSIVE)").Scan(&busy, &pages, &copied)
+		return f.db.QueryRowContext(ctx, "PRAGMA wal_checkpoint(PASSIVE)").Scan(&busy, &pages, &copied)
 	}
 	if err := checkpoint(); err != nil || pages < longLog || copied < pages {
 		return err
@@ -163,7 +185,7 @@ func (f *sqliteFile) close() error {
 	if f.damage.Load() != nil {
 		return nil // Closing would copy the write-ahead log into the damaged file.
 	}
-	return errors.Join(f.writer.Close(), f.readers.Close())
+	return errors.Join(f.hangUp(), f.db.Close())
 }
 
 // Verify reads the whole of a SQLite ledger, to find damage before a request does. PostgreSQL looks after its own files.
