@@ -24,7 +24,7 @@ func startPostgres(t *testing.T, settings ...string) *postgres {
 	t.Helper()
 	bin, err := filepath.EvalSymlinks(tool(t, "postgres/bin"))
 	must(t, err)
-	dir, err := os.MkdirTemp("", "osr-postgres") // Another user could not enter the test's own folder.
+	dir, err := os.MkdirTemp("", "osr-postgres") //nolint:usetesting // Another user could not enter the test's own folder.
 	must(t, err)
 	t.Cleanup(func() { must(t, os.RemoveAll(dir)) })
 	if os.Geteuid() == 0 {
