@@ -24,7 +24,7 @@ func page(t *testing.T, name string) string {
 }
 
 func TestTheManualsExamplesLoad(t *testing.T) {
-	examples := regexp.MustCompile("(?s)```yaml\r?\n(.*?)```").FindAllStringSubmatch(manual(t)+page(t, "providers")+page(t, "routing"), -1)
+	examples := regexp.MustCompile("(?s)```yaml\r?\n(.*?)```").FindAllStringSubmatch(manual(t)+page(t, "providers")+page(t, "routing")+page(t, "replicas"), -1)
 	if len(examples) == 0 {
 		t.Fatal("the page has no examples")
 	}

@@ -79,8 +79,11 @@ func TestALedgerThatIsMovedAwayStopsTheGateway(t *testing.T) {
 
 	must(t, os.Rename(g.ledgerFile(), g.ledgerFile()+".away"))
 	eventually(t, "the gateway is not ready", func() bool { return !answers(g.url + "/readyz") })
-	if r := g.ask(t, clientKey, chat("echo", false)); r.code() != "ledger_unavailable" {
-		t.Errorf("the reply is %v, want a refusal", r)
+	load := startLoad(t, 16, clientKey, "echo", g) // Enough to need new connections to the file.
+	load.await(t, 200, "refused", hasCode("ledger_unavailable"))
+	answered := only(load.stop(), reply.whole)
+	if _, err := os.Stat(g.ledgerFile()); err == nil || len(answered) > 0 {
+		t.Error("the gateway went on with a new ledger")
 	}
 	must(t, os.Rename(g.ledgerFile()+".away", g.ledgerFile()))
 	eventually(t, "the gateway is ready", func() bool { return answers(g.url + "/readyz") })

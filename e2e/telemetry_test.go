@@ -114,7 +114,7 @@ func TestSpansAndTheLogSurviveAShutdown(t *testing.T) {
 			}
 			equal(t, "the span's request", spans[3].Attributes["osr.request.id"], id)
 
-			log := fmt.Sprint(cmd.Stderr)
+			log := g.printed()
 			for line := range strings.Lines(log) {
 				equal(t, "whether this line is JSON: "+line, gjson.Valid(line), true)
 			}

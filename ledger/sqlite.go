@@ -6,6 +6,7 @@ import (
 	"database/sql/driver"
 	"errors"
 	"fmt"
+	"io/fs"
 	"net/url"
 	"os"
 	"path/filepath"
@@ -23,13 +24,13 @@ const longLog = 16_000
 
 // A sqliteFile is a ledger on this machine.
 type sqliteFile struct {
-	path string
-	db   *sql.DB
+	path, address string
+	db            *sql.DB
 	// writer is one connection, whose cache of pages and statements therefore stays warm.
 	writer   *sql.Conn
 	prepared map[string]*sql.Stmt
 
-	// opened is the file that was found at path when it was last looked for.
+	// opened is the file that has to stay at path, and looked when the writer last saw it there.
 	opened os.FileInfo
 	looked time.Time
 	// damage is the first sign of it. From then on nothing is written.
@@ -44,26 +45,47 @@ func openSQLite(path string) (*sql.DB, database, error) {
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return nil, nil, err
 	}
+	// SQLite may not create it: where the file had been moved, a new connection would start afresh and discard the log.
+	if created, err := os.OpenFile(path, os.O_CREATE|os.O_EXCL|os.O_WRONLY, 0o600); err == nil {
+		_ = created.Close() // It is empty.
+	} else if !errors.Is(err, fs.ErrExist) {
+		return nil, nil, err
+	}
 	settings := url.Values{
+		"mode":    {"rw"},
 		"_pragma": {"busy_timeout(5000)", "journal_mode(WAL)", "synchronous(NORMAL)", fmt.Sprintf("wal_autocheckpoint(%d)", 3*longLog)},
 		"_txlock": {"immediate"}, // A writer then waits its turn, where upgrading a read lock would fail.
 	}
 	address := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/"), RawQuery: settings.Encode()}
-	db, err := sql.Open("sqlite", address.String())
-	if err != nil {
+	f := &sqliteFile{path: path, address: address.String(), prepared: map[string]*sql.Stmt{}}
+	if f.opened, err = os.Stat(path); err != nil {
 		return nil, nil, err
 	}
-	db.SetMaxOpenConns(readers + 1)
-	db.SetMaxIdleConns(readers + 1)
-	return db, &sqliteFile{path: path, db: db, prepared: map[string]*sql.Stmt{}}, nil
+	f.db = sql.OpenDB(f)
+	f.db.SetMaxOpenConns(readers + 1)
+	f.db.SetMaxIdleConns(readers + 1)
+	return f.db, f, nil
 }
+
+// Connect opens a connection, but never to another file than the first.
+func (f *sqliteFile) Connect(context.Context) (driver.Conn, error) {
+	if err := f.checkPlace(); err != nil {
+		return nil, err
+	}
+	return f.Driver().Open(f.address)
+}
+
+func (f *sqliteFile) Driver() driver.Driver { return &sqlite.Driver{} }
 
 func (f *sqliteFile) commit(ctx context.Context, statements []statement) ([]int64, error) {
 	if damage := f.damage.Load(); damage != nil {
 		return nil, *damage
 	}
-	if err := f.checkPlace(); err != nil {
-		return nil, err
+	if time.Since(f.looked) > 10*time.Millisecond {
+		if err := f.checkPlace(); err != nil {
+			return nil, err
+		}
+		f.looked = time.Now()
 	}
 	ctx = context.WithoutCancel(ctx) // Watching a context would cost the driver a goroutine for each statement.
 	// A sql.Tx would parse these two anew, and bind every statement to itself.
@@ -137,16 +159,11 @@ func (f *sqliteFile) flush(ctx context.Context, turn sync.Locker) error {
 	return checkpoint()
 }
 
-// checkPlace notices, soon, a file that was deleted or replaced. SQLite would go on writing where nobody can read.
+// checkPlace notices a file that was deleted or replaced. SQLite would go on writing where nobody can read.
 func (f *sqliteFile) checkPlace() error {
-	if time.Since(f.looked) < 10*time.Millisecond {
-		return nil
-	}
-	found, err := os.Stat(f.path)
-	if err != nil || f.opened != nil && !os.SameFile(found, f.opened) {
+	if found, err := os.Stat(f.path); err != nil || !os.SameFile(found, f.opened) {
 		return fmt.Errorf("%s was deleted or replaced while it was open; put it back, or restart osr", f.path)
 	}
-	f.opened, f.looked = found, time.Now()
 	return nil
 }
 
