@@ -61,6 +61,12 @@ func TestReplicasKeepOneBudgetThroughFaults(t *testing.T) {
 		return spending.Exists() && spending.Get("held_usd").Float() == 0
 	})
 
+	var scanned int
+	must(t, conn.QueryRowContext(t.Context(), "SELECT seq_tup_read FROM pg_stat_user_tables WHERE relname = 'requests'").Scan(&scanned))
+	if scanned > 0 {
+		t.Errorf("%d requests were read without an index", scanned)
+	}
+
 	rows, calls, charged := replicas[0].ledger(t), len(provider.requests()), spending.Get("total_usd").Float()
 	wantRows(t, rows, replies)
 	t.Logf("the provider got %d calls; the key was charged $%g of $%g", calls, charged, budget)

@@ -23,6 +23,11 @@ const (
 	restartTime = 5 * time.Second
 )
 
+// session sets a connection up. A statement has to see all that came before its turn. Every statement has an
+// index, but one that is planned while its tables are small would go on scanning them once they are large.
+const session = `SET default_transaction_isolation = 'read committed'; SET jit = off;
+	SET enable_seqscan = off; SET enable_bitmapscan = off; SET enable_hashjoin = off; SET enable_mergejoin = off`
+
 // takeTurn starts every commit. From version 17 on, the server also ends one whose client has frozen while it has the turn.
 const (
 	ownLock  = "pg_advisory_xact_lock('progress'::regclass::oid::bigint)"
@@ -48,7 +53,7 @@ func openPostgres(url string) (*sql.DB, database, error) {
 	}
 	config.ConnectTimeout = cmp.Or(config.ConnectTimeout, connectTime)
 	config.RuntimeParams["application_name"] = cmp.Or(config.RuntimeParams["application_name"], "osr")
-	config.RuntimeParams["default_transaction_isolation"] = "read committed" // So that a statement sees all that came before its turn.
+	config.AfterConnect = func(ctx context.Context, conn *pgconn.PgConn) error { return conn.Exec(ctx, session).Close() }
 	db := sql.OpenDB(postgresConnector{stdlib.GetConnector(*config)})
 	db.SetMaxOpenConns(readers)
 	db.SetMaxIdleConns(readers)
