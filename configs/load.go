@@ -139,7 +139,7 @@ func (r *report) resolve(c *Config, spec *fileSpec) {
 	if _, portErr := strconv.ParseUint(port, 10, 16); err != nil || portErr != nil {
 		r.problem(spec.at("listen"), "write HOST:PORT, such as 127.0.0.1:8787", "cannot listen on %q", c.Listen)
 	}
-	if scheme, _, _ := strings.Cut(c.Database, "://"); c.Database != "" && scheme != "postgres" && scheme != "postgresql" {
+	if scheme, _, isURL := strings.Cut(c.Database, "://"); c.Database != "" && (!isURL || scheme != "postgres" && scheme != "postgresql") {
 		r.problem(spec.at("database"), "write postgres://USER@HOST:PORT/DATABASE, or leave it out for a file in data_dir", "database is not a PostgreSQL URL")
 	}
 	for _, host := range c.Hosts {
