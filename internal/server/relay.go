@@ -4,7 +4,6 @@ import (
 	"net/http"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/gin-gonic/gin"
 
@@ -13,9 +12,6 @@ import (
 	"osr/internal/wire"
 	"osr/ledger"
 )
-
-// writeTime is how long a client may take to accept one write before it counts as gone.
-const writeTime = time.Minute
 
 // serve returns the handler of one of the providers' APIs.
 func (s *Server) serve(api wire.API) func(*gin.Context, ledger.Key) error {
@@ -45,7 +41,6 @@ func reply(c *gin.Context, receipt *engine.Receipt, err error) error {
 		c.Header("X-OSR-Baseline-USD", receipt.Baseline.String())
 	}
 	if err == nil {
-		limitWrite(c)
 		c.Data(http.StatusOK, "application/json", receipt.Body)
 	}
 	return err
@@ -80,17 +75,12 @@ func headerText(name string) string {
 	return text.String()
 }
 
-func limitWrite(c *gin.Context) {
-	_ = http.NewResponseController(c.Writer).SetWriteDeadline(time.Now().Add(writeTime)) // Not every writer has deadlines.
-}
-
 // A stream sends events to a client.
 type stream struct {
-	c       *gin.Context
-	buffer  []byte
-	begun   bool
-	limited time.Time // When the deadline was last moved.
-	sent    int       // Events, without comments.
+	c      *gin.Context
+	buffer []byte
+	begun  bool
+	sent   int // Events, without comments.
 }
 
 func (s *stream) Begin(receipt *engine.Receipt) {
@@ -110,11 +100,6 @@ func (s *stream) Send(events ...sse.Event) error {
 		if s.buffer = event.Append(s.buffer); !event.Comment {
 			s.sent++
 		}
-	}
-	// Moving the deadline costs more than the write, so it may be a second short.
-	if now := time.Now(); now.Sub(s.limited) > time.Second {
-		s.limited = now
-		limitWrite(s.c)
 	}
 	if _, err := s.c.Writer.Write(s.buffer); err != nil {
 		return err

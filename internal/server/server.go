@@ -44,7 +44,7 @@ func New(e *engine.Engine, keys keyring, log *slog.Logger) *Server {
 	routes.HandleMethodNotAllowed, routes.RedirectTrailingSlash = true, false
 	s := &Server{Handler: routes, engine: e, keys: keys, log: log, certificate: &certificate{config: e.Config}}
 
-	routes.Use(s.watch)
+	routes.Use(limitWrites, s.watch)
 	routes.GET("/metrics", s.handle(s.metrics))
 	routes.GET("/healthz", func(c *gin.Context) { c.String(http.StatusOK, "ok\n") })
 	routes.GET("/readyz", s.handle(s.ready))

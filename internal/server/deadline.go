@@ -1,0 +1,40 @@
+package server
+
+import (
+	"net/http"
+	"time"
+
+	"github.com/gin-gonic/gin"
+)
+
+// writeTime is how long a client may take to accept one write before it counts as gone.
+const writeTime = time.Minute
+
+// limitWrites keeps a client that has stopped reading from holding its request for ever, on any route.
+func limitWrites(c *gin.Context) { c.Writer = &timedWriter{ResponseWriter: c.Writer} }
+
+type timedWriter struct {
+	gin.ResponseWriter
+	moved time.Time
+}
+
+func (w *timedWriter) Write(text []byte) (int, error) {
+	w.moveDeadline()
+	return w.ResponseWriter.Write(text)
+}
+
+func (w *timedWriter) WriteString(text string) (int, error) {
+	w.moveDeadline()
+	return w.ResponseWriter.WriteString(text)
+}
+
+// Unwrap is for http.ResponseController.
+func (w *timedWriter) Unwrap() http.ResponseWriter { return w.ResponseWriter }
+
+// moveDeadline costs more than a write, so the deadline may be a second short.
+func (w *timedWriter) moveDeadline() {
+	if now := time.Now(); now.Sub(w.moved) > time.Second {
+		w.moved = now
+		_ = http.NewResponseController(w.ResponseWriter).SetWriteDeadline(now.Add(writeTime)) // Not every writer has deadlines.
+	}
+}
