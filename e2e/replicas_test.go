@@ -145,6 +145,9 @@ func TestALedgerMovesToPostgreSQL(t *testing.T) {
 	if out, err := g.command("serve").CombinedOutput(); err == nil || !strings.Contains(string(out), "osr ledger move") {
 		t.Errorf("osr serve, before the move: %v, %s; want it to refuse to start without its keys", err, out)
 	}
+	if out, err := g.command("ledger", "move", g.dir).CombinedOutput(); err == nil || !strings.Contains(string(out), "give the ledger's file") {
+		t.Errorf("osr ledger move, given a folder: %v, %s; want a refusal", err, out)
+	}
 	g.run(t, "ledger", "move")
 
 	if after := contents(); after != before {

@@ -46,7 +46,7 @@ type postgresServer struct {
 
 func openPostgres(url string) (*sql.DB, database, error) {
 	config, err := pgx.ParseConfig(url)
-	if err != nil {
+	if err != nil || hasStrayAt(url) {
 		// pgx's message can quote a password that it failed to recognise.
 		return nil, nil, errors.New("its URL or a file that it names cannot be read; " +
 			"write postgres://USER@HOST:PORT/DATABASE, with special characters percent-encoded")
@@ -58,6 +58,13 @@ func openPostgres(url string) (*sql.DB, database, error) {
 	db.SetMaxOpenConns(readers)
 	db.SetMaxIdleConns(readers)
 	return db, &postgresServer{readers: db, config: config, numbered: map[string]string{}}, nil
+}
+
+// hasStrayAt finds a password with a bare @ or /. The rest of it would pass for the host or the database, which errors name.
+func hasStrayAt(url string) bool {
+	_, rest, _ := strings.Cut(url, "://")
+	rest, _, _ = strings.Cut(rest[strings.IndexAny(rest, "@/")+1:], "?")
+	return strings.Contains(rest, "@")
 }
 
 // commit sends the whole transaction at once, so that no replica holds the turn across a round trip.
@@ -93,16 +100,44 @@ func (p *postgresServer) commit(ctx context.Context, statements []statement) (ch
 }
 
 func (p *postgresServer) diagnose(err error) error {
-	if _, ok := errors.AsType[*pgconn.ConnectError](err); ok {
-		return fmt.Errorf("%w; see that PostgreSQL runs, and that database names it, a user and a database that exist", err)
+	var fix string
+	_, unconnected := errors.AsType[*pgconn.ConnectError](err)
+	switch code := postgresCode(err); {
+	case code == "28P01":
+		fix = "give the user's password in PGPASSWORD"
+	case code == "53300":
+		fix = fmt.Sprintf("raise max_connections, since each replica opens up to %d", readers+1)
+	case unconnected:
+		fix = "see that PostgreSQL runs, and check the address, user, database and settings in its URL"
+	case code == "42501":
+		fix = "give the user a database or a schema of its own, with CREATE SCHEMA AUTHORIZATION and its name"
+	case code == "42P07", code == "3F000":
+		fix = "create an empty schema for osr, and name it in the URL with ?search_path=NAME"
+	case code == "25006":
+		fix = "the server only reads, so name the primary, or see whether its disk is full"
+	case code == "53100":
+		fix = "make room on the database's disk"
+	case errors.Is(err, context.DeadlineExceeded):
+		fix = "PostgreSQL does not answer, so see whether it is in reach, overloaded or waiting for a lock"
 	}
-	return err
+	if fix == "" || strings.HasSuffix(err.Error(), fix) {
+		return err
+	}
+	return fmt.Errorf("%w; %s", err, fix)
+}
+
+// postgresCode returns the SQLSTATE of a server's refusal, or "".
+func postgresCode(err error) string {
+	if refusal, ok := errors.AsType[*pgconn.PgError](err); ok {
+		return refusal.Code
+	}
+	return ""
 }
 
 // patience is for a server that is out of reach or shutting down, and not for one that refuses a statement.
 func (p *postgresServer) patience(err error) time.Duration {
 	const operatorIntervention = "57"
-	if refusal, ok := errors.AsType[*pgconn.PgError](err); ok && !strings.HasPrefix(refusal.Code, operatorIntervention) {
+	if code := postgresCode(err); code != "" && !strings.HasPrefix(code, operatorIntervention) {
 		return 0
 	}
 	return restartTime

@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 	"database/sql"
 	"embed"
+	"errors"
 	"fmt"
 	"strings"
 	"text/template"
@@ -40,6 +41,9 @@ func migrate(ctx context.Context, db *sql.DB, postgres bool) error {
 	if err := db.PingContext(ctx); err != nil && postgres {
 		return err
 	}
+	if !postgres && isForeign(ctx, db) {
+		return errors.New("it is a SQLite file, but no ledger; check the path")
+	}
 	// Several processes may find the same ledger out of date. A loser finds the work done next time.
 	for began := time.Now(); ; time.Sleep(50 * time.Millisecond) {
 		if _, err = provider.Up(ctx); err == nil {
@@ -54,6 +58,13 @@ func migrate(ctx context.Context, db *sql.DB, postgres bool) error {
 		return fmt.Errorf("it has format %d, and this osr knows formats up to %d; upgrade osr", current, known)
 	}
 	return err
+}
+
+// isForeign reports whether a SQLite file has only another program's tables.
+func isForeign(ctx context.Context, db *sql.DB) (foreign bool) {
+	// What keeps it from being read keeps it from being migrated too, and is reported there.
+	_ = db.QueryRowContext(ctx, "SELECT COUNT(*) > 0 AND TOTAL(name = 'ledger_format') = 0 FROM sqlite_schema").Scan(&foreign)
+	return foreign
 }
 
 func runMigration(ctx context.Context, tx *sql.Tx, name string, postgres bool) error {

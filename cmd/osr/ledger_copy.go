@@ -56,8 +56,10 @@ func (a *app) moveCommand() *cobra.Command {
 				return errors.New("there is no database to move the ledger to; set database: postgres://... in the configuration, or give --database")
 			}
 			file := append(args, config.LedgerFile())[0]
-			if _, err := os.Stat(file); err != nil {
+			if info, err := os.Stat(file); err != nil {
 				return fmt.Errorf("%w; check data_dir, or give the ledger's file", err)
+			} else if info.Size() == 0 || info.IsDir() {
+				return fmt.Errorf("%s is empty or a folder; give the ledger's file, or a backup", file)
 			}
 			from, err := ledger.Open(cmd.Context(), file)
 			if err != nil {
