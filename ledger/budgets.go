@@ -140,7 +140,9 @@ func settling(r *Request) []statement {
 // TendHolds renews this process's holds, and resolves those of processes that have died.
 func (l *Ledger) TendHolds(ctx context.Context) error {
 	now := time.Now()
-	_, err := l.change(ctx, "UPDATE holds SET expires = ? WHERE owner = ?", now.Add(holdLife).UnixMicro(), l.owner)
+	// A commit that timed out can still make a hold, after its request has been recorded.
+	_, err := l.change(ctx, "UPDATE holds SET expires = ? WHERE owner = ? AND NOT EXISTS (SELECT 1 FROM requests WHERE id = holds.request_id)",
+		now.Add(holdLife).UnixMicro(), l.owner)
 	if err != nil {
 		l.grace.Store(graceTends)
 		return err

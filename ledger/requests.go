@@ -88,6 +88,8 @@ func (l *Ledger) Requests(ctx context.Context, f Filter, visit func(*Request) er
 // Request returns the request with that id or, failing that, the latest whose
 // completion has that id. If key is not nil, it looks only among that key's requests.
 func (l *Ledger) Request(ctx context.Context, id string, key *string) (*Request, error) {
+	ctx, cancel := context.WithTimeout(ctx, lookupTime)
+	defer cancel()
 	for _, match := range []string{"id = ?", "completion_id = ? AND completion_id <> ''"} {
 		found, _, err := readRequests(ctx, l.db, match+" AND key_name = COALESCE(?, key_name) ORDER BY seq DESC LIMIT 1", id, key)
 		if err != nil {

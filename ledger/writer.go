@@ -58,10 +58,13 @@ func startWriter(store database) *writer {
 	return w
 }
 
-// commit makes a change in a transaction of its own.
+// commit makes a change in a transaction of its own. Requests use await, or in an outage each would time out in turn.
 func (w *writer) commit(ctx context.Context, statements ...statement) ([]int64, error) {
 	w.turn.Lock()
 	defer w.turn.Unlock()
+	if err := ctx.Err(); err != nil {
+		return nil, fmt.Errorf("write the ledger: %w", err)
+	}
 	changed, err := w.store.commit(ctx, statements)
 	if err != nil {
 		return nil, w.store.diagnose(fmt.Errorf("write the ledger: %w", err))
@@ -134,10 +137,10 @@ func (w *writer) run() {
 	for {
 		w.gather()
 		group, closed := w.next()
+		if len(group) == 0 && closed {
+			return
+		}
 		if len(group) == 0 && w.err() == nil {
-			if closed {
-				return
-			}
 			<-w.wake
 			continue
 		}
@@ -150,7 +153,7 @@ func (w *writer) run() {
 			failingSince = time.Now()
 		}
 		patient := time.Since(failingSince) < w.store.patience(err)
-		if rowsLeft := w.fail(group, err, patient); closed && (!patient || rowsLeft == 0) {
+		if left := w.fail(group, err, patient); closed && (!patient || left == 0) {
 			return
 		}
 		time.Sleep(retryEvery)
@@ -182,6 +185,10 @@ func (w *writer) write(group []*pending) error {
 	for _, p := range group {
 		statements = append(statements, p.statements...)
 	}
+	if len(statements) == 0 {
+		// An empty transaction succeeds even on a server that only reads.
+		statements = append(statements, with("DELETE FROM holds WHERE FALSE"))
+	}
 	changed, err := w.commit(context.Background(), statements...) // No client's hanging up may stop a write.
 	w.mu.Lock()
 	w.failure = err
@@ -198,16 +205,18 @@ func (w *writer) write(group []*pending) error {
 }
 
 // fail refuses all that waits but the rows, which stay. Unless it is patient, their clients will not get their answers.
-func (w *writer) fail(group []*pending, err error, patient bool) (rowsLeft int) {
+// If it is, the changes that nobody waits for stay too, since a follow-up to such an answer needs its notes.
+func (w *writer) fail(group []*pending, err error, patient bool) (left int) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	w.waiting = slices.DeleteFunc(append(group, w.waiting...), func(p *pending) bool {
-		if p.request != nil && p.answered != nil && !patient {
+		if patient && (p.request != nil || p.answered == nil) {
+			return false
+		}
+		if p.request != nil && p.answered != nil {
 			p.markAsLoss()
 		}
-		if p.request == nil || !patient {
-			p.answer(result{err: err})
-		}
+		p.answer(result{err: err})
 		return p.request == nil
 	})
 	return len(w.waiting)

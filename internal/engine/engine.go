@@ -30,6 +30,8 @@ const (
 	// syncEvery is how soon the state follows what this process, or another, has logged.
 	syncEvery = 250 * time.Millisecond
 	saveEvery = time.Minute
+	// These bound one run of a chore, and the last save. A database that falls silent would never end them.
+	choreTime, closeTime = 20 * time.Second, 5 * time.Second
 )
 
 // An Engine serves requests. All that it holds but the setup survives a reload.
@@ -105,7 +107,8 @@ func (e *Engine) Close() error {
 	e.work.Wait()
 	e.roster.Close()
 	e.connections.Close()
-	ctx := context.WithoutCancel(e.background)
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(e.background), closeTime)
+	defer cancel()
 	return errors.Join(e.learner.Sync(ctx), e.learner.Save(ctx), e.searching.library.Close())
 }
 
@@ -120,7 +123,9 @@ func (e *Engine) every(interval time.Duration, name string, chore func(context.C
 				return
 			case <-ticker.C:
 			}
-			err := chore(e.background)
+			ctx, cancel := context.WithTimeout(e.background, choreTime)
+			err := chore(ctx)
+			cancel()
 			if err != nil && !failing && e.background.Err() == nil {
 				e.log.Error(name+" has stopped until the ledger can be used", "error", err)
 			}
