@@ -11,6 +11,7 @@ import (
 	"osr/configs"
 	"osr/internal/conversation"
 	"osr/internal/shelf"
+	"osr/internal/toolloop"
 	"osr/internal/wire"
 	"osr/internal/wire/bridge"
 	"osr/internal/wire/hub"
@@ -67,6 +68,9 @@ func (x *exchange) read(ctx context.Context, config *configs.Config) (*bridge.Re
 
 // inherit finds the earlier requests that this one hides from the guard.
 func (x *exchange) inherit(ctx context.Context) error {
+	if toolloop.WasOnPrem(x.request.Request) {
+		x.bindOnPrem() // The calls of a loop on the premises may quote what it read.
+	}
 	var seals []string
 	for _, seal := range x.request.Seals {
 		seals = append(seals, hub.Unwrap(seal.Data, "").Data)

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	lru "github.com/hashicorp/golang-lru/v2"
+	"github.com/tidwall/gjson"
 
 	"osr/catalogue"
 	"osr/internal/conversation"
@@ -23,6 +24,9 @@ import (
 
 // fewTools is how many tools a plan, or find, gives unless it is told.
 const fewTools = 5
+
+// mostTrimmed bounds the tools that one request can have osr embed.
+const mostTrimmed = 2000
 
 // toolLists holds a matcher for each of the latest lists of tools that clients have sent, by the list's hash.
 type toolLists = lru.Cache[[sha256.Size]byte, *relevance.Matcher]
@@ -72,6 +76,9 @@ func (p *plan) equip(ctx context.Context, learned *learn.State) error {
 	}
 	if p.request.API != wire.Chat {
 		return wire.Errorf(http.StatusBadRequest, "unsupported_request", "osr.with_skill and osr.max_tools work only on /v1/chat/completions; call that, or leave them out")
+	}
+	if options.MaxTools > 0 && gjson.Get(p.request.Tools, "#").Int() > mostTrimmed {
+		return wire.Invalid("tools", "has more than the %d that osr.max_tools chooses among; send fewer, or list them in the catalogue", mostTrimmed)
 	}
 	// Rules match what the client sent, whether or not the model gets to see it.
 	p.screen()

@@ -41,11 +41,7 @@ type loop struct {
 }
 
 // wantsTools reports whether osr should offer its tools to the model. A request that asks in vain is refused.
-// Either way, it binds a request that goes on from a loop on the premises, whose calls may quote what it read.
 func (x *exchange) wantsTools() (bool, error) {
-	if toolloop.WasOnPrem(x.request.Request) {
-		x.bindOnPrem()
-	}
 	setting, option := x.setup.Config.Toolbox.Chat, x.request.Options.Toolbox
 	asked := option != nil && *option
 	if x.call.Own || x.call.step != nil || !asked && (option != nil || setting != configs.Always) {

@@ -90,6 +90,7 @@ func TestAChatKeepsItsSkillAndItsToolsThroughTheConversation(t *testing.T) {
 	holds(t, provider.Calls()[3].Body+provider.Calls()[4].Body, "expense", "guitar", "!system")
 	holds(t, g.Do(http.MethodPost, "/v1/messages", gt.Prompt("auto", "Hi", `"max_tokens": 9`), "X-OSR-Max-Tools", "1").Body, "only on /v1/chat/completions")
 	holds(t, g.Chat(gt.Prompt("auto", "Hi"), "X-OSR-Max-Tools", "0").Body, "whole number")
+	holds(t, g.Chat(gt.Prompt("auto", "Hi", `"tools": [`+strings.Repeat(tools[0]+",", 2000)+tools[1]+"]"), "X-OSR-Max-Tools", "1").Body, "more than the 2000")
 }
 
 func TestALoopCallsAToolUnderTheFindingsOfItsConversation(t *testing.T) {
