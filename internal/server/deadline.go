@@ -11,11 +11,14 @@ import (
 const writeTime = time.Minute
 
 // limitWrites keeps a client that has stopped reading from holding its request for ever, on any route.
-func limitWrites(c *gin.Context) { c.Writer = &timedWriter{ResponseWriter: c.Writer} }
+func limitWrites(c *gin.Context) {
+	c.Writer = &timedWriter{ResponseWriter: c.Writer, isHTTP2: c.Request.ProtoMajor == 2}
+}
 
 type timedWriter struct {
 	gin.ResponseWriter
-	moved time.Time
+	isHTTP2 bool
+	moved   time.Time
 }
 
 func (w *timedWriter) Write(text []byte) (int, error) {
@@ -26,6 +29,15 @@ func (w *timedWriter) Write(text []byte) (int, error) {
 func (w *timedWriter) WriteString(text string) (int, error) {
 	w.moveDeadline()
 	return w.ResponseWriter.WriteString(text)
+}
+
+// Flush lifts the deadline in HTTP/2, where it would end even a stream that only waits for its model.
+func (w *timedWriter) Flush() {
+	w.ResponseWriter.Flush()
+	if w.isHTTP2 {
+		w.moved = time.Time{}
+		_ = http.NewResponseController(w.ResponseWriter).SetWriteDeadline(time.Time{}) // Not every writer has deadlines.
+	}
 }
 
 // Unwrap is for http.ResponseController.

@@ -47,3 +47,13 @@ func TestNoAnswerWaitsForItsReaderForEver(t *testing.T) {
 		}
 	}
 }
+
+func TestAnHTTP2StreamHasNoDeadlineBetweenItsEvents(t *testing.T) {
+	g, _, _ := startHealthy(t, "")
+	request := httptest.NewRequestWithContext(t.Context(), http.MethodPost, "http://localhost/v1/chat/completions",
+		strings.NewReader(gt.Prompt("auto", "Hi", streamed)))
+	request.ProtoMajor = 2
+	client := &patientClient{ResponseRecorder: httptest.NewRecorder()}
+	server.New(g.Engine, g.Ledger, slog.New(slog.DiscardHandler)).ServeHTTP(client, request)
+	same(t, "status, a write without a deadline, and none left", []any{client.Code, client.forEver, client.deadline.IsZero()}, []any{200, false, true})
+}
