@@ -18,7 +18,7 @@ type Weights struct {
 
 // DefaultWeights returns the weights in force when nobody has chosen any.
 func DefaultWeights() Weights {
-	return Weights{Quality: 1, Cost: 0.25, Speed: 0.05, Safety: 0.01}
+	return Weights{Quality: 1, Cost: 0.25, Speed: 0.05, Safety: 0.05}
 }
 
 // With returns w with the named weights replaced.

@@ -14,21 +14,21 @@ catalogue:
     provider: simulated-cloud-us
     price: {input: 2.5, cached_input: 0.25, output: 15}
     quality: 0.93
-    safety: 0.95
+    safety: 0.9
     latency_ms: 900
   - id: simulated-medium
     kind: model
     provider: simulated-cloud-eu
     price: {input: 0.5, cached_input: 0.05, output: 3}
     quality: 0.83
-    safety: 0.8
+    safety: 0.85
     latency_ms: 480
   - id: simulated-small
     kind: model
     provider: simulated-cloud-us
     price: {input: 0.1, output: 0.4}
     quality: 0.7
-    safety: 0.6
+    safety: 0.8
     latency_ms: 240
   - id: simulated-local
     kind: model
