@@ -62,15 +62,15 @@ type database interface {
 	close() error
 }
 
-// IsPostgres reports whether a ledger's location is a PostgreSQL URL, and not a file's path.
-func IsPostgres(location string) bool {
+// isPostgres reports whether a ledger's location is a PostgreSQL URL, and not a file's path.
+func isPostgres(location string) bool {
 	return strings.HasPrefix(location, "postgres://") || strings.HasPrefix(location, "postgresql://")
 }
 
 // Open opens the ledger at a file's path or a PostgreSQL URL, creating it or bringing it up to date as needed.
 func Open(ctx context.Context, location string) (*Ledger, error) {
 	open, name := openSQLite, location
-	if IsPostgres(location) {
+	if isPostgres(location) {
 		open, name = openPostgres, "in PostgreSQL" // The URL may hold a password.
 	}
 	db, store, err := open(location)
@@ -78,7 +78,7 @@ func Open(ctx context.Context, location string) (*Ledger, error) {
 		return nil, fmt.Errorf("open the ledger %s: %w", name, err)
 	}
 	l := &Ledger{db: db, owner: rand.Text(), reports: make(chan struct{}, mostReports)}
-	if err = migrate(ctx, db, IsPostgres(location)); err == nil {
+	if err = migrate(ctx, db, isPostgres(location)); err == nil {
 		err = db.QueryRowContext(ctx, "SELECT secret FROM progress").Scan(&l.secret)
 	}
 	if err != nil {

@@ -14,7 +14,7 @@ func TestAnotherProgramsTablesAreLeftAlone(t *testing.T) {
 	_, err := db.ExecContext(t.Context(), "CREATE TABLE keys (theirs TEXT)")
 	must(t, err)
 
-	fix := map[bool]string{true: "search_path", false: "no ledger"}[IsPostgres(path)]
+	fix := map[bool]string{true: "search_path", false: "no ledger"}[isPostgres(path)]
 	if _, err := Open(t.Context(), path); err == nil || !strings.Contains(err.Error(), fix) {
 		t.Errorf("Open = %v; want a refusal that says %q", err, fix)
 	}

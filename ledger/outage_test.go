@@ -77,7 +77,7 @@ func TestAHoldThatArrivesAfterItsRowExpires(t *testing.T) {
 
 func TestAServerThatOnlyReadsIsNoticedBeforeAnyRow(t *testing.T) {
 	path := newPath(t)
-	if !IsPostgres(path) {
+	if !isPostgres(path) {
 		t.Skip("only PostgreSQL has standbys")
 	}
 	open(t, path)

@@ -13,6 +13,10 @@ import (
 	"osr/ledger"
 )
 
+func noLedger(config *configs.Config) error {
+	return fmt.Errorf("there is no ledger at %s; check --config and data_dir", config.LedgerFile())
+}
+
 func (a *app) backupCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "backup FILE",
@@ -24,7 +28,7 @@ func (a *app) backupCommand() *cobra.Command {
 				return err
 			}
 			if !hasLedger(config) {
-				return fmt.Errorf("there is no ledger at %s; check --config and data_dir", config.LedgerFile())
+				return noLedger(config)
 			}
 			if err := withLedger(cmd.Context(), config, func(book *ledger.Ledger) error { return book.Backup(cmd.Context(), args[0]) }); err != nil {
 				return err
@@ -115,7 +119,7 @@ func (a *app) verifyCommand() *cobra.Command {
 			case config.Database != "":
 				return errors.New("this ledger is in PostgreSQL; verify it with pg_amcheck")
 			case !hasLedger(config):
-				return fmt.Errorf("there is no ledger at %s; check --config and data_dir", config.LedgerFile())
+				return noLedger(config)
 			}
 			if err := withLedger(cmd.Context(), config, func(book *ledger.Ledger) error { return book.Verify(cmd.Context()) }); err != nil {
 				return err
