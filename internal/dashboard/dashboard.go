@@ -6,6 +6,7 @@ import (
 	"bytes"
 	"embed"
 	"errors"
+	"fmt"
 	"html/template"
 	"io/fs"
 	"log/slog"
@@ -104,7 +105,7 @@ func redirect(to string) handler {
 }
 
 func problem(status int, format string, args ...any) error {
-	return wire.Errorf(status, "dashboard", format, args...)
+	return &wire.Error{Status: status, Message: fmt.Sprintf(format, args...)}
 }
 
 func (d *Dashboard) fail(w http.ResponseWriter, r *http.Request, err error) {

@@ -10,6 +10,7 @@ import (
 	"osr/catalogue"
 	"osr/configs"
 	"osr/internal/provider"
+	"osr/internal/wire"
 	"osr/router"
 )
 
@@ -28,7 +29,7 @@ type turn struct {
 // busy, or failed in a way that may pass, join the end of the queue.
 func (x *exchange) attemptAll(ctx context.Context) error {
 	if len(x.setup.targets) == 0 {
-		return noEntryAvailable("no provider is set up; " + configs.NoProviderFix)
+		return wire.Errorf(wire.NoEntryAvailable, "no provider is set up; %s", configs.NoProviderFix)
 	}
 	queue := make([]turn, len(x.decision.Ranked))
 	for i := range queue {

@@ -5,7 +5,6 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/json"
-	"net/http"
 	"slices"
 	"strings"
 
@@ -75,7 +74,7 @@ func (p *plan) equip(ctx context.Context, learned *learn.State) error {
 		return nil
 	}
 	if p.request.API != wire.Chat {
-		return wire.Errorf(http.StatusBadRequest, "unsupported_request", "osr.with_skill and osr.max_tools work only on /v1/chat/completions; call that, or leave them out")
+		return wire.Errorf(wire.UnsupportedRequest, "osr.with_skill and osr.max_tools work only on /v1/chat/completions; call that, or leave them out")
 	}
 	if options.MaxTools > 0 && gjson.Get(p.request.Tools, "#").Int() > mostTrimmed {
 		return wire.Invalid("tools", "has more than the %d that osr.max_tools chooses among; send fewer, or list them in the catalogue", mostTrimmed)

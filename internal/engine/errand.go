@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net/http"
 	"strings"
 	"time"
 
@@ -93,7 +92,7 @@ func (e *errand) try(ctx context.Context, do func(*errand, context.Context) erro
 		return err
 	}
 	if a.allowance, err = e.decision.Allow(a.entry, e.spent); err != nil {
-		return wire.Errorf(http.StatusForbidden, "rule_violation", "%q does not fit what is left of the cost cap: %v", a.entry.ID, err)
+		return wire.Errorf(wire.RuleViolation, "%q does not fit what is left of the cost cap: %v", a.entry.ID, err)
 	}
 	a.encoding.Mask = e.mask(candidate)
 	e.arguments = e.quote(0, a.encoding.Mask)
@@ -126,13 +125,10 @@ func unrepeatable(entry *catalogue.Entry, f *provider.Failure) error {
 	case f.Cause == provider.Rejected:
 		return f.Reply
 	case f.Billable:
-		// Not a 5xx, which SDKs would send again by themselves.
-		return wire.Errorf(http.StatusFailedDependency, "call_interrupted",
+		return wire.Errorf(wire.CallInterrupted,
 			"%q gave no whole answer (%s); it may have acted all the same, so osr has not tried again", entry.ID, f.Detail)
 	}
-	err := wire.Errorf(http.StatusServiceUnavailable, "no_entry_available", "%q did not get the call (%s); it is safe to try again", entry.ID, f.Detail)
-	err.RetryAfter = f.RetryAfter
-	return err
+	return wire.Errorf(wire.NoEntryAvailable, "%q did not get the call (%s); it is safe to try again", entry.ID, f.Detail).After(f.RetryAfter)
 }
 
 // item returns what stands behind the name that a caller gave, which has to be of one of the kinds.
@@ -154,5 +150,5 @@ func (s *Setup) item(name string, kinds ...catalogue.Kind) (*roster.Item, error)
 	case len(s.listing.Unheard) > 0:
 		why += "; not yet heard from: " + strings.Join(s.listing.Unheard, ", ")
 	}
-	return nil, wire.Errorf(http.StatusNotFound, "entry_not_found", "osr has no %s %.100q to use; %s", strings.Join(suggest.Strings(kinds), " or "), name, why)
+	return nil, wire.Errorf(wire.EntryNotFound, "osr has no %s %.100q to use; %s", strings.Join(suggest.Strings(kinds), " or "), name, why)
 }

@@ -2,7 +2,6 @@ package engine
 
 import (
 	"fmt"
-	"net/http"
 	"slices"
 	"strings"
 
@@ -18,15 +17,11 @@ const (
 )
 
 func hungUp() error {
-	return wire.Errorf(wire.StatusHungUp, "client_hung_up", "the client hung up")
-}
-
-func noEntryAvailable(message string) error {
-	return wire.Errorf(http.StatusServiceUnavailable, "no_entry_available", "%s", message)
+	return wire.Errorf(wire.ClientHungUp, "the client hung up")
 }
 
 func ledgerUnavailable() error {
-	return wire.Errorf(http.StatusServiceUnavailable, "ledger_unavailable",
+	return wire.Errorf(wire.LedgerUnavailable,
 		"osr cannot write its ledger, and makes no calls until it can; its log has the cause")
 }
 
@@ -38,7 +33,7 @@ func (x *exchange) finalError(f *provider.Failure) error {
 	case provider.Rejected:
 		return f.Reply
 	}
-	return wire.Errorf(http.StatusBadGateway, "stream_interrupted", "the answer from %q is incomplete: %s", x.served.entry.ID, f.Detail)
+	return wire.Errorf(wire.StreamInterrupted, "the answer from %q is incomplete: %s", x.served.entry.ID, f.Detail)
 }
 
 // setbacks holds the last thing that went wrong with each entry, in the order of the ranking.
@@ -68,7 +63,7 @@ func (s setbacks) allBut(entry string, candidates []router.Candidate) bool {
 
 // error is what the client is told when no entry has answered.
 func (s setbacks) error() error {
-	err := wire.Errorf(http.StatusServiceUnavailable, "no_entry_available", "no permitted entry answered")
+	err := wire.Errorf(wire.NoEntryAvailable, "no permitted entry answered")
 	allTooLong, allThrottled, allPaused := true, true, true
 	reasons := make([]string, len(s))
 	for i, b := range s {
@@ -84,7 +79,7 @@ func (s setbacks) error() error {
 	case allTooLong:
 		return s[0].Reply
 	case allThrottled:
-		err.Status, err.Code, err.Message = http.StatusTooManyRequests, "rate_limit_exceeded", "every permitted entry is throttled"
+		err.Status, err.Code, err.Message = wire.RateLimitExceeded.Status(), wire.RateLimitExceeded, "every permitted entry is throttled"
 		err.RetryAfter = max(err.RetryAfter, firstBackoff)
 	case !allPaused:
 		err.RetryAfter = 0

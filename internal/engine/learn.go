@@ -3,7 +3,6 @@ package engine
 import (
 	"context"
 	"errors"
-	"net/http"
 	"slices"
 	"time"
 
@@ -83,8 +82,8 @@ func (x *exchange) learn(answered bool) {
 func (e *Engine) Request(ctx context.Context, key *string, id string) (*ledger.Request, error) {
 	row, err := e.ledger.Request(ctx, id, key)
 	if errors.Is(err, ledger.ErrNotFound) {
-		return nil, &wire.Error{Status: http.StatusNotFound, Code: "request_not_found", Param: "request_id",
-			Message: "request_id is not known; send the answer's X-OSR-Request-Id or the completion's id, with the same key"}
+		return nil, wire.Errorf(wire.RequestNotFound,
+			"request_id is not known; send the answer's X-OSR-Request-Id or the completion's id, with the same key").At("request_id")
 	}
 	return row, err
 }
@@ -103,8 +102,7 @@ func (e *Engine) Feedback(ctx context.Context, key *string, id string, score flo
 
 func (e *Engine) grade(ctx context.Context, row *ledger.Request, source string, score float64) error {
 	if row.Entry == "" {
-		return &wire.Error{Status: http.StatusConflict, Code: "nothing_to_grade", Param: "request_id",
-			Message: "request_id names a request that got no answer, so there is nothing to grade"}
+		return wire.Errorf(wire.NothingToGrade, "request_id names a request that got no answer, so there is nothing to grade").At("request_id")
 	}
 	if row.Kind == catalogue.Search {
 		return e.gradeSearch(ctx, row, score)

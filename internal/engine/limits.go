@@ -3,7 +3,6 @@ package engine
 import (
 	"context"
 	"errors"
-	"net/http"
 
 	"osr/catalogue"
 	"osr/internal/wire"
@@ -22,9 +21,7 @@ func (x *exchange) admit() error {
 	if wait == 0 {
 		return nil
 	}
-	refusal := wire.Errorf(http.StatusTooManyRequests, "rate_limit_exceeded", "the key %q is over its requests or tokens a minute; slow down", x.call.Key)
-	refusal.RetryAfter = wait
-	return refusal
+	return wire.Errorf(wire.RateLimitExceeded, "the key %q is over its requests or tokens a minute; slow down", x.call.Key).After(wait)
 }
 
 // reserve sets the attempt's worst case aside from the key's budgets, on top of
@@ -34,7 +31,7 @@ func (x *exchange) reserve(ctx context.Context, a *attempt) error {
 	if budgets == (ledger.Budgets{}) {
 		return nil
 	}
-	lost := x.row(wire.Errorf(http.StatusInternalServerError, "interrupted", "osr stopped during the call"))
+	lost := x.row(wire.Errorf(wire.Interrupted, "osr stopped during the call"))
 	used := lost.Cost + lost.Unseen
 	left, err := x.ledger.BudgetLeft(ctx, x.call.Key, budgets, lost.ID)
 	if err == nil {
@@ -61,7 +58,7 @@ func (x *exchange) reserve(ctx context.Context, a *attempt) error {
 	case err == nil:
 		return nil
 	case errors.As(err, &exceeded):
-		return wire.Errorf(http.StatusTooManyRequests, "budget_exceeded", `%v; lower the output limit, or raise the budget with "osr keys update"`, err)
+		return wire.Errorf(wire.BudgetExceeded, `%v; lower the output limit, or raise the budget with "osr keys update"`, err)
 	case ctx.Err() != nil:
 		return hungUp()
 	}

@@ -63,7 +63,7 @@ func (x *exchange) wantsTools() (bool, error) {
 	if !asked {
 		return false, nil
 	}
-	return false, &wire.Error{Status: http.StatusBadRequest, Code: "unsupported_request", Param: "osr.toolbox", Message: "osr.toolbox " + why}
+	return false, wire.Errorf(wire.UnsupportedRequest, "osr.toolbox %s", why).At("osr.toolbox")
 }
 
 // runLoop serves a request that has been admitted.
@@ -195,7 +195,7 @@ func (l *loop) runCalls(ctx context.Context, calls []toolloop.Call) ([]string, e
 		switch failure, failed := errors.AsType[*wire.Error](err); {
 		case ctx.Err() != nil:
 			return nil, hungUp()
-		case failed && (failure.Code == "budget_exceeded" || failure.Code == "ledger_unavailable"):
+		case failed && (failure.Code == wire.BudgetExceeded || failure.Code == wire.LedgerUnavailable):
 			return nil, err
 		case failed:
 			answer.Text = "Error: " + failure.Message

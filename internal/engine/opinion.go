@@ -101,7 +101,7 @@ func (x *exchange) opinionOn(ctx context.Context, settings configs.SecondOpinion
 // causeOf returns what may be logged of an error. A provider's message may quote the prompt.
 func causeOf(err error) string {
 	if failure := (*wire.Error)(nil); errors.As(err, &failure) {
-		return failure.Code
+		return string(failure.Code)
 	}
 	return err.Error()
 }

@@ -3,7 +3,6 @@ package engine
 import (
 	"cmp"
 	"fmt"
-	"net/http"
 	"slices"
 	"strings"
 	"time"
@@ -85,9 +84,7 @@ func (s *Setup) newPlan(request *bridge.Request, kind catalogue.Kind, call Call)
 	}
 	switch entry := s.entries[name]; {
 	case !isRouted && (entry == nil || entry.Kind != kind):
-		err := wire.Errorf(http.StatusNotFound, "model_not_found", "the model %.100q is not in the catalogue; %s", name, suggest.Fix(name, s.names(kind)))
-		err.Param = "model"
-		return nil, err
+		return nil, wire.Errorf(wire.ModelNotFound, "the model %.100q is not in the catalogue; %s", name, suggest.Fix(name, s.names(kind))).At("model")
 	case isRouted && kind == catalogue.Embedding && s.checkOneEmbedding() != nil:
 		return nil, s.checkOneEmbedding()
 	case call.Own && isRouted:
@@ -169,19 +166,18 @@ func (p *plan) noEntry() error {
 	why := strings.Join(reasons[:min(len(reasons), mostListed)], "; ")
 	switch {
 	case p.query.Named != "" && p.decision.MovedBy == "":
-		return wire.Errorf(http.StatusBadRequest, "unsupported_request", `%s; name another model, or "auto"`, reasons[0])
+		return wire.Errorf(wire.UnsupportedRequest, `%s; name another model, or "auto"`, reasons[0])
 	case p.query.Named != "" && len(p.decision.Excluded) < p.setup.count(p.query.Kind):
-		return wire.Errorf(http.StatusForbidden, "rule_violation",
+		return wire.Errorf(wire.RuleViolation,
 			`the rule %q forbids %q for this request (%s); name another model, or "auto"`, p.decision.MovedBy, p.query.Named, why)
 	case len(rules) > 0:
-		return wire.Errorf(http.StatusForbidden, "rule_violation", "no entry satisfies %s (%s)", strings.Join(rules, " and "), why)
+		return wire.Errorf(wire.RuleViolation, "no entry satisfies %s (%s)", strings.Join(rules, " and "), why)
 	case len(reasons) == 0:
-		return wire.Errorf(http.StatusServiceUnavailable, "no_entry_available", "the catalogue has no entry of kind %s; add one", p.query.Kind)
+		return wire.Errorf(wire.NoEntryAvailable, "the catalogue has no entry of kind %s; add one", p.query.Kind)
 	case tooLong:
-		return &wire.Error{Status: http.StatusBadRequest, Code: "context_length_exceeded", Param: p.request.List,
-			Message: fmt.Sprintf("the prompt is too long for every entry (%s); shorten it or lower the output limit", why)}
+		return wire.Errorf(wire.ContextLengthExceeded, "the prompt is too long for every entry (%s); shorten it or lower the output limit", why).At(p.request.List)
 	}
-	return wire.Errorf(http.StatusBadRequest, "unsupported_request", "no entry can serve this request (%s)", why)
+	return wire.Errorf(wire.UnsupportedRequest, "no entry can serve this request (%s)", why)
 }
 
 func (s *Setup) count(kind catalogue.Kind) int {

@@ -32,7 +32,7 @@ func (x *exchange) record(ending error) error {
 	}
 	if err != nil {
 		withheld := *row // The ledger keeps the row, to write it once it can.
-		withheld.Status, withheld.Error = http.StatusServiceUnavailable, "ledger_unavailable"
+		withheld.Status, withheld.Error = wire.LedgerUnavailable.Status(), string(wire.LedgerUnavailable)
 		x.publish(&withheld)
 		x.log.Error("the ledger cannot be written, so osr withholds this answer and starts no calls", "request", row.ID, "error", err)
 		return ledgerUnavailable()
@@ -66,7 +66,7 @@ func (x *exchange) row(ending error) *ledger.Request {
 		row.Parent = x.call.parent.receipt.RequestID
 	}
 	if failure := (*wire.Error)(nil); errors.As(ending, &failure) {
-		row.Status, row.Error = failure.Status, failure.Code
+		row.Status, row.Error = failure.Status, string(failure.Code)
 	}
 	if x.call.step != nil {
 		x.call.step.mark(row)

@@ -2,7 +2,6 @@ package engine
 
 import (
 	"context"
-	"net/http"
 	"slices"
 	"strings"
 
@@ -54,7 +53,7 @@ func (p *plan) nothingFits() error {
 	if len(p.decision.Excluded) > 0 {
 		which = "no permitted"
 	}
-	return wire.Errorf(http.StatusNotFound, "nothing_fits", "%s %s fits this request; the closest is %q, with a chance of %.1f%%",
+	return wire.Errorf(wire.NothingFits, "%s %s fits this request; the closest is %q, with a chance of %.1f%%",
 		which, p.query.Kind, closest.Entry.ID, 100*closest.Prediction.Quality)
 }
 

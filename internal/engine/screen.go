@@ -2,7 +2,6 @@ package engine
 
 import (
 	"cmp"
-	"net/http"
 	"slices"
 	"strings"
 
@@ -124,8 +123,7 @@ func (p *plan) blocked() error {
 	if named == nil {
 		return nil
 	}
-	return &wire.Error{Status: http.StatusBadRequest, Code: "guard_blocked", Param: param,
-		Message: "the guard blocked this request: " + strings.Join(named, ", ") + "; remove that and send it again"}
+	return wire.Errorf(wire.GuardBlocked, "the guard blocked this request: %s; remove that and send it again", strings.Join(named, ", ")).At(param)
 }
 
 // listFindings counts the findings by type and place.

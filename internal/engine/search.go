@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"io/fs"
-	"net/http"
 	"slices"
 	"sync"
 	"time"
@@ -223,10 +222,10 @@ func (q *quest) searchCorpus(ctx context.Context, method corpus.Method, query co
 	switch refusal := (*wire.Error)(nil); {
 	case err == nil:
 		return result, nil
-	case errors.As(err, &refusal) && refusal.Code == "budget_exceeded":
+	case errors.As(err, &refusal) && refusal.Code == wire.BudgetExceeded:
 		return result, refusal // A budget refuses; it never reroutes.
 	case errors.Is(err, corpus.ErrQuery):
-		return result, &wire.Error{Status: http.StatusBadRequest, Code: "invalid_request", Param: "query", Message: err.Error()}
+		return result, wire.Errorf(wire.InvalidRequest, "%v", err).At("query")
 	case errors.Is(err, fs.ErrNotExist) && query.Path != "":
 		return result, documentError(err)
 	case errors.Is(err, corpus.ErrNoVectors):

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"io/fs"
-	"net/http"
 
 	"osr/catalogue"
 	"osr/configs"
@@ -107,14 +106,14 @@ func (x *exchange) browse(l *Lookup) (*configs.Corpus, *corpus.Corpus, error) {
 	}
 	opened, err := x.searching.library.Open(setup.Config, c)
 	if err != nil {
-		return nil, nil, noEntryAvailable(err.Error())
+		return nil, nil, wire.Errorf(wire.NoEntryAvailable, "%v", err)
 	}
 	return c, opened, nil
 }
 
 func documentError(err error) error {
 	if errors.Is(err, fs.ErrNotExist) {
-		return &wire.Error{Status: http.StatusNotFound, Code: "document_not_found", Param: "path", Message: err.Error()}
+		return wire.Errorf(wire.DocumentNotFound, "%v", err).At("path")
 	}
-	return wire.Errorf(http.StatusBadRequest, "invalid_request", "%v", err)
+	return wire.Errorf(wire.InvalidRequest, "%v", err)
 }

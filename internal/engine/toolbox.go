@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"net/http"
 	"slices"
 	"time"
 
@@ -122,7 +121,7 @@ func (s *session) use(ctx context.Context, name string, arguments []byte) (ToolA
 		for _, t := range all {
 			names = append(names, t.Name)
 		}
-		return ToolAnswer{}, wire.Errorf(http.StatusNotFound, "tool_not_found", "osr has no tool %.100q; %s", name, suggest.Fix(name, names))
+		return ToolAnswer{}, wire.Errorf(wire.ToolNotFound, "osr has no tool %.100q; %s", name, suggest.Fix(name, names))
 	}
 	t := s.newToolCall(name)
 	result, err := all[i].run(ctx, t, arguments)
@@ -138,7 +137,7 @@ func (s *session) use(ctx context.Context, name string, arguments []byte) (ToolA
 	err = cmp.Or(t.recordCall(err), err)
 	if _, told := errors.AsType[*wire.Error](err); err != nil && !told {
 		s.log.Error("a tool failed", "tool", name, "error", err)
-		err = wire.Errorf(http.StatusInternalServerError, "internal_error", "osr failed; its log has the cause")
+		err = wire.Internal()
 	}
 	return ToolAnswer{text, result.Failed}, err
 }

@@ -3,7 +3,6 @@ package engine
 import (
 	"cmp"
 	"context"
-	"net/http"
 	"slices"
 	"strings"
 
@@ -87,7 +86,7 @@ func (t *toolCall) useSkill(ctx context.Context, args toolbox.SkillArgs) (toolbo
 		if args.File != "" {
 			text, err := item.Skill.File(args.File)
 			if err != nil {
-				return wire.Errorf(http.StatusNotFound, "document_not_found", "the file %.100q of %q cannot be read: %v", args.File, item.ID, err)
+				return wire.Errorf(wire.DocumentNotFound, "the file %.100q of %q cannot be read: %v", args.File, item.ID, err)
 			}
 			e.result.Passages = []toolbox.Passage{{Source: item.ID + "/" + args.File, Text: text}}
 			return nil

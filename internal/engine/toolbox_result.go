@@ -3,7 +3,6 @@ package engine
 import (
 	"context"
 	"errors"
-	"net/http"
 	"slices"
 	"strings"
 	"time"
@@ -55,7 +54,7 @@ func (t *toolCall) stored(ctx context.Context, path string) (offload.Result, err
 	}
 	result, err := t.results(t.setup.Config).Get(ctx, t.call.Key, path)
 	if errors.Is(err, offload.ErrNotFound) {
-		err = wire.Errorf(http.StatusNotFound, "result_not_found", "%v", err)
+		err = wire.Errorf(wire.ResultNotFound, "%v", err)
 	}
 	return result, err
 }

@@ -105,7 +105,7 @@ func (e *Endpoint) Classify(status int, header http.Header, body []byte) *Failur
 		f.Detail += ": check the provider's key, credit, base_url and model name"
 	case TooLong:
 		f.Detail += ": the request is too long for it"
-		f.Reply.Code, f.Reply.ProviderCode = "context_length_exceeded", ""
+		f.Reply.Code, f.Reply.ProviderCode = wire.ContextLengthExceeded, ""
 	}
 	return f
 }
@@ -151,7 +151,7 @@ func statusWithin(root gjson.Result) int {
 func reply(status int, root gjson.Result) *wire.Error {
 	message := cmp.Or(root.Get("error.message").Str, root.Get("error").Str, root.Get("message").Str, root.Get("detail").String())
 	err := &wire.Error{
-		Status: status, Code: "provider_error", ProviderCode: root.Get("error.code").Str,
+		Status: status, Code: wire.ProviderError, ProviderCode: root.Get("error.code").Str,
 		Message: cmp.Or(message, fmt.Sprintf("the provider answered with status %d", status)),
 	}
 	if root.Get("error.message").Str != "" && gjson.Valid(root.Raw) {

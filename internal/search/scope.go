@@ -2,7 +2,6 @@ package search
 
 import (
 	"maps"
-	"net/http"
 	"regexp"
 	"slices"
 	"strings"
@@ -86,7 +85,7 @@ func Find(config *configs.Config, id string) (*configs.Corpus, error) {
 	case id == "" && len(config.Corpora) > 1:
 		return nil, wire.Invalid("corpus", "is required; %s", suggest.Fix("", config.CorpusIDs()))
 	}
-	err := wire.Errorf(http.StatusNotFound, "corpus_not_found", "unknown corpus %.100q; %s", id, suggest.Fix(id, config.CorpusIDs()))
+	err := wire.Errorf(wire.CorpusNotFound, "unknown corpus %.100q; %s", id, suggest.Fix(id, config.CorpusIDs()))
 	if err.Param = "corpus"; len(config.Corpora) == 0 {
 		err.Message = "the configuration has no corpus; add one, such as corpora: [{id: docs, path: ./docs}]"
 	}

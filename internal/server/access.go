@@ -35,7 +35,7 @@ func (s *Server) admit(r *http.Request) (ledger.Key, error) {
 	// ones. One of osr's that is wrong or revoked must not pass for none.
 	switch bad := errors.Is(err, ledger.ErrBadKey); {
 	case bad && (!s.engine.Config().AuthOptional || strings.HasPrefix(secret, ledger.KeyPrefix)):
-		return key, wire.Errorf(http.StatusUnauthorized, "invalid_api_key",
+		return key, wire.Errorf(wire.InvalidAPIKey,
 			`this gateway needs a valid key, made with "osr keys create" and sent as the client's API key`)
 	case err != nil && !bad:
 		return key, s.cannotCheck(err)
@@ -49,20 +49,20 @@ func (s *Server) admit(r *http.Request) (ledger.Key, error) {
 func (s *Server) admitAdmin(r *http.Request, secret string) error {
 	switch key, err := s.keys.Authenticate(r.Context(), secret); {
 	case errors.Is(err, ledger.ErrBadKey):
-		return wire.Errorf(http.StatusUnauthorized, "invalid_api_key", `this needs a key made with "osr keys create NAME --admin"`)
+		return wire.Errorf(wire.InvalidAPIKey, `this needs a key made with "osr keys create NAME --admin"`)
 	case err != nil:
 		return s.cannotCheck(err)
 	case key.Name == "":
 		return s.refuseForeign(r)
 	case !key.Admin:
-		return wire.Errorf(http.StatusForbidden, "admin_key_required", `this needs a key made with "osr keys create NAME --admin"`)
+		return wire.Errorf(wire.AdminKeyRequired, `this needs a key made with "osr keys create NAME --admin"`)
 	}
 	return nil
 }
 
 func (s *Server) cannotCheck(err error) error {
 	s.log.Error("keys cannot be checked, so no request is admitted", "error", err)
-	return wire.Errorf(http.StatusServiceUnavailable, "ledger_unavailable", "osr cannot read its ledger to check keys; its log has the cause")
+	return wire.Errorf(wire.LedgerUnavailable, "osr cannot read its ledger to check keys; its log has the cause")
 }
 
 // secretOf returns the key as OpenAI's or Anthropic's clients send it.
@@ -77,12 +77,12 @@ func (s *Server) refuseForeign(r *http.Request) error {
 	host := (&url.URL{Host: r.Host}).Hostname()
 	isListed := slices.ContainsFunc(s.engine.Config().Hosts, func(h string) bool { return strings.EqualFold(h, host) })
 	if !isListed && !strings.EqualFold(host, "localhost") && net.ParseIP(host) == nil {
-		return wire.Errorf(http.StatusForbidden, "foreign_host",
+		return wire.Errorf(wire.ForeignHost,
 			"without a key, osr does not answer under the name %.100q; use a key, or list the name under hosts", host)
 	}
 	if origin := r.Header.Get("Origin"); origin != "" {
 		if page, err := url.Parse(origin); err != nil || !strings.EqualFold(page.Host, r.Host) {
-			return wire.Errorf(http.StatusForbidden, "foreign_origin", "without a key, osr answers no other site's pages")
+			return wire.Errorf(wire.ForeignOrigin, "without a key, osr answers no other site's pages")
 		}
 	}
 	return nil

@@ -20,14 +20,14 @@ func (s *Server) readBody(c *gin.Context) ([]byte, error) {
 	config, announced := s.engine.Config(), c.Request.ContentLength
 	tooLarge := func() error {
 		c.Header("Connection", "close")
-		return wire.Errorf(http.StatusRequestEntityTooLarge, "request_too_large",
+		return wire.Errorf(wire.RequestTooLarge,
 			"the request is larger than %d bytes; send less, or raise limits.max_body_mib", config.MaxBody)
 	}
 	if announced > config.MaxBody {
 		return nil, tooLarge()
 	}
 	if encoding := c.GetHeader("Content-Encoding"); encoding != "" && encoding != "identity" {
-		return nil, wire.Errorf(http.StatusUnsupportedMediaType, "unsupported_encoding", "the request is compressed; send it without Content-Encoding")
+		return nil, wire.Errorf(wire.UnsupportedEncoding, "the request is compressed; send it without Content-Encoding")
 	}
 
 	// The buffer has a byte to spare, so that the body's end is seen without growing it.
@@ -57,7 +57,7 @@ func (s *Server) readBody(c *gin.Context) ([]byte, error) {
 		return nil, tooLarge()
 	}
 	if !errors.Is(err, io.EOF) {
-		return nil, wire.Errorf(http.StatusBadRequest, "invalid_request", "the request's body did not arrive whole; send it again")
+		return nil, wire.Errorf(wire.InvalidRequest, "the request's body did not arrive whole; send it again")
 	}
 	_ = http.NewResponseController(c.Writer).SetReadDeadline(time.Time{}) // It must not end a long answer. Not every writer has one.
 	return bytes.TrimPrefix(body, []byte("\uFEFF")), nil

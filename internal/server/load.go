@@ -1,7 +1,6 @@
 package server
 
 import (
-	"net/http"
 	"sync/atomic"
 	"time"
 
@@ -57,7 +56,5 @@ func (s *share) grow(size int, limit int64) bool {
 
 func overloaded(c *gin.Context, setting string) error {
 	c.Header("Connection", "close") // Or the refusal would wait for the rest of the body.
-	err := wire.Errorf(http.StatusServiceUnavailable, "overloaded", "osr is at its %s; try again shortly, or raise that", setting)
-	err.RetryAfter = time.Second
-	return err
+	return wire.Errorf(wire.Overloaded, "osr is at its %s; try again shortly, or raise that", setting).After(time.Second)
 }

@@ -45,14 +45,14 @@ func (s *Server) watch(c *gin.Context) {
 	// A recorded request is told its cost, unless an entry had begun to stream its answer.
 	response.Recorded = sent.Get("X-OSR-Cost-USD") != "" || sent.Get("X-OSR-Entry") != ""
 	if failure := (*wire.Error)(nil); len(c.Errors) > 0 && errors.As(c.Errors.Last(), &failure) {
-		response.Error = failure.Code
+		response.Error = string(failure.Code)
 	}
 	s.monitor.Responded(response)
 }
 
 func (s *Server) metrics(c *gin.Context) error {
 	if s.monitor == nil {
-		return wire.Errorf(http.StatusNotFound, "unknown_url", "this gateway keeps no metrics")
+		return wire.Errorf(wire.UnknownURL, "this gateway keeps no metrics")
 	}
 	if err := s.admitAdmin(c.Request, secretOf(c.Request)); err != nil {
 		return err

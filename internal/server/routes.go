@@ -37,7 +37,7 @@ func (s *Server) model(c *gin.Context, key ledger.Key) error {
 		return s.models(c, key)
 	}
 	if !slices.Contains(s.engine.Models(), id) {
-		return wire.Errorf(http.StatusNotFound, "model_not_found", "the model %.100q is not in the catalogue; /v1/models lists those that are", id)
+		return wire.Errorf(wire.ModelNotFound, "the model %.100q is not in the catalogue; /v1/models lists those that are", id)
 	}
 	c.JSON(http.StatusOK, describeModel(c, id))
 	return nil

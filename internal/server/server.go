@@ -63,11 +63,11 @@ func New(e *engine.Engine, keys keyring, log *slog.Logger) *Server {
 	s.addMCP(routes)
 	s.addDashboard(routes)
 	routes.NoRoute(s.handle(func(c *gin.Context) error {
-		return wire.Errorf(http.StatusNotFound, "unknown_url",
+		return wire.Errorf(wire.UnknownURL,
 			"osr does not serve %.100q and forwards no such path; it serves /v1/chat/completions, /v1/responses, /v1/messages and /v1/embeddings", c.Request.URL.Path)
 	}))
 	routes.NoMethod(s.handle(func(c *gin.Context) error {
-		return wire.Errorf(http.StatusMethodNotAllowed, "method_not_allowed", "this route takes %s", c.Writer.Header().Get("Allow"))
+		return wire.Errorf(wire.MethodNotAllowed, "this route takes %s", c.Writer.Header().Get("Allow"))
 	}))
 	return s
 }
@@ -161,7 +161,7 @@ func (s *Server) explain(c *gin.Context, err error) *wire.Error {
 		return failure
 	}
 	s.log.Error("a request failed", "path", c.FullPath(), "error", err)
-	return wire.Errorf(http.StatusInternalServerError, "internal_error", "osr failed; its log has the cause")
+	return wire.Internal()
 }
 
 // apiOf tells Anthropic's clients from OpenAI's, on any route.

@@ -16,7 +16,7 @@ import (
 // An Error is a failure as a client is told of it.
 type Error struct {
 	Status  int
-	Code    string
+	Code    Code
 	Param   string // The field at fault, if any.
 	Message string
 	// ProviderCode, if set, is sent in place of Code. It may quote the user, so it is never recorded.
@@ -27,18 +27,31 @@ type Error struct {
 	Body []byte
 }
 
-// StatusHungUp is recorded for a client that left before its answer. Nobody is sent it.
-const StatusHungUp = 499
+// Errorf returns an error with a code and its status. The message names the cause, and then what to do.
+func Errorf(code Code, format string, args ...any) *Error {
+	return &Error{Status: code.Status(), Code: code, Message: fmt.Sprintf(format, args...)}
+}
 
-// Errorf returns an error with a status and a code.
-func Errorf(status int, code, format string, args ...any) *Error {
-	return &Error{Status: status, Code: code, Message: fmt.Sprintf(format, args...)}
+// At names the field at fault, and returns e.
+func (e *Error) At(param string) *Error {
+	e.Param = param
+	return e
+}
+
+// After says how long the client should wait, and returns e.
+func (e *Error) After(wait time.Duration) *Error {
+	e.RetryAfter = wait
+	return e
+}
+
+// Internal returns what a client is told of a fault of osr's own, once that has been logged.
+func Internal() *Error {
+	return Errorf(InternalError, "osr failed; try again, or ask its operator, whose log has the cause")
 }
 
 // Invalid returns the error for a bad field, whose name starts the message.
 func Invalid(param, format string, args ...any) *Error {
-	message := param + " " + fmt.Sprintf(format, args...)
-	return &Error{Status: http.StatusBadRequest, Code: "invalid_request", Param: param, Message: message}
+	return Errorf(InvalidRequest, "%s %s", param, fmt.Sprintf(format, args...)).At(param)
 }
 
 func (e *Error) Error() string { return e.Message }
@@ -65,7 +78,7 @@ func (e *Error) Event(api API, sent int) sse.Event {
 	return sse.Event{Data: pretty.Ugly(e.JSON(api))}
 }
 
-func (e *Error) sentCode() string { return cmp.Or(e.ProviderCode, e.Code) }
+func (e *Error) sentCode() string { return cmp.Or(e.ProviderCode, string(e.Code)) }
 
 func (e *Error) object(api API) Object {
 	fields := Object{"message": e.Message, "type": e.kind(api), "code": e.sentCode(), "param": nil}.Set("param", e.Param)

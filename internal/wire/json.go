@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"errors"
 	"io"
-	"net/http"
 	"strconv"
 	"strings"
 	"unicode/utf8"
@@ -23,7 +22,7 @@ const (
 // alike. With a duplicate key, the guard could read one value and the provider the other.
 func CheckObject(body []byte) error {
 	if !utf8.Valid(body) {
-		return Errorf(http.StatusBadRequest, "invalid_json", "the request is not valid UTF-8; encode it as UTF-8")
+		return Errorf(InvalidJSON, "the request is not valid UTF-8; encode it as UTF-8")
 	}
 	if checkSyntax(skeleton(body)) == nil {
 		return nil
@@ -33,7 +32,7 @@ func CheckObject(body []byte) error {
 
 func checkSyntax(body []byte) error {
 	invalid := func(format string, args ...any) *Error {
-		return Errorf(http.StatusBadRequest, "invalid_json", format, args...)
+		return Errorf(InvalidJSON, format, args...)
 	}
 	// An escaped half of a surrogate pair, as JavaScript makes by cutting a string, is let through.
 	decoder := jsontext.NewDecoder(bytes.NewBuffer(body), jsontext.AllowInvalidUTF8(true))
@@ -51,7 +50,7 @@ func checkSyntax(body []byte) error {
 		case err != nil:
 			return invalid("the request is not valid JSON: %v", err)
 		case count > maxTokens:
-			return Errorf(http.StatusRequestEntityTooLarge, "request_too_large", "the request has more than %d keys and values; send it in parts", maxTokens)
+			return Errorf(RequestTooLarge, "the request has more than %d keys and values; send it in parts", maxTokens)
 		case decoder.StackDepth() > MaxDepth:
 			top, _, _ := strings.Cut(fieldName(decoder.StackPointer()), ".")
 			top, _, _ = strings.Cut(top, "[")

@@ -3,7 +3,6 @@ package agent
 import (
 	"context"
 	"errors"
-	"net/http"
 	"time"
 
 	"github.com/a2aproject/a2a-go/v2/a2a"
@@ -119,7 +118,7 @@ func failure(ctx context.Context, trace *peer.Trace, err error) *provider.Failur
 	for _, mistake := range []error{a2a.ErrTaskNotFound, a2a.ErrTaskNotCancelable, a2a.ErrInvalidParams, a2a.ErrUnsupportedOperation} {
 		if errors.Is(err, mistake) {
 			f.Cause, f.Detail = provider.Rejected, "the agent answered: "+mistake.Error()
-			f.Reply = wire.Errorf(http.StatusBadRequest, "provider_error", "%s", f.Detail)
+			f.Reply = wire.Errorf(wire.ProviderError, "%s", f.Detail)
 		}
 	}
 	return f

@@ -2,7 +2,6 @@ package responses
 
 import (
 	"fmt"
-	"net/http"
 	"slices"
 
 	"github.com/tidwall/gjson"
@@ -16,8 +15,8 @@ const recordVersion = 1
 
 // NotHeld returns the error for an id under which osr holds nothing.
 func NotHeld(param, id string) error {
-	return &wire.Error{Status: http.StatusBadRequest, Code: "previous_response_not_found", Param: param, Message: fmt.Sprintf(
-		"%s refers to %.100q, which is not held for this key: it has expired, or was not stored; send the whole conversation as input", param, id)}
+	return wire.Errorf(wire.PreviousResponseNotFound,
+		"%s refers to %.100q, which is not held for this key: it has expired, or was not stored; send the whole conversation as input", param, id).At(param)
 }
 
 // Expand returns the request's body with all that it refers to, and that lookup finds, written into its input.
@@ -28,7 +27,7 @@ func Expand(r *wire.Request, limit int, lookup func(id string) (data string, err
 	held := func(id string) (items []string, previous string, err error) {
 		data, err := lookup(id)
 		if size += len(data); size > limit {
-			return nil, "", wire.Errorf(http.StatusRequestEntityTooLarge, "request_too_large",
+			return nil, "", wire.Errorf(wire.RequestTooLarge,
 				"the conversation is larger than %d bytes; start a new one, or raise limits.max_body_mib", limit)
 		}
 		if gjson.Get(data, "version").Int() != recordVersion {
