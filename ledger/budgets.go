@@ -107,7 +107,7 @@ func (l *Ledger) Reserve(ctx context.Context, ifLost *Request, amount catalogue.
 	for {
 		args := append(spendingArgs(ifLost.Key, ifLost.ID), amount, l.owner, time.Now().Add(holdLife).UnixMicro(), string(row),
 			room(budgets.Daily), room(budgets.Monthly), room(budgets.Total))
-		granted, err := l.writer.await(&pending{statements: []statement{with(`INSERT INTO holds (key_name, request_id, amount, owner, expires, if_lost)
+		granted, err := l.writer.await(ctx, &pending{statements: []statement{with(`INSERT INTO holds (key_name, request_id, amount, owner, expires, if_lost)
 			SELECT ?1, ?2, ?5, ?6, ?7, ?8 FROM (`+selectSpending+`) AS spent WHERE today + held <= ?9 AND this_month + held <= ?10 AND total + held <= ?11
 			ON CONFLICT (request_id) DO UPDATE SET amount = excluded.amount, if_lost = excluded.if_lost`, args...)}})
 		if granted || err != nil {
@@ -165,7 +165,7 @@ func (l *Ledger) TendHolds(ctx context.Context) error {
 	}, "SELECT amount, if_lost FROM holds WHERE expires < ?", now.UnixMicro())
 	for _, r := range lost {
 		if err == nil {
-			err = l.Record(r)
+			err = l.Record(ctx, r)
 		}
 	}
 	return err

@@ -89,7 +89,7 @@ func record(t testing.TB, l *Ledger, rows ...*Request) {
 	var all sync.WaitGroup
 	for _, r := range rows {
 		all.Go(func() {
-			if err := l.Record(r); err != nil {
+			if err := l.Record(t.Context(), r); err != nil {
 				t.Error(err)
 			}
 		})

@@ -54,6 +54,27 @@ func TestWaitingRequestsShareAFailure(t *testing.T) {
 	}
 }
 
+func TestAContextEndsTheWaitButKeepsTheRow(t *testing.T) {
+	l := open(t, newPath(t))
+	ctx, cancel := context.WithTimeout(t.Context(), 10*time.Millisecond)
+	defer cancel()
+	l.writer.turn.Lock() // As a commit that hangs would.
+	for what, err := range map[string]error{
+		"Append": l.Append(ctx, Outcome{Type: "in time"}),
+		"Record": l.Record(ctx, answered("late", time.Now())),
+		"Put":    l.Shelf("test").Put(ctx, "", map[string]string{"late": "b"}, 10),
+	} {
+		same(t, what+" gives up", errors.Is(err, context.DeadlineExceeded), true)
+	}
+	l.writer.turn.Unlock()
+	must(t, l.Tend(t.Context(), 0))
+
+	same(t, "requests", selected(t, l, Filter{}), []string{"late"})
+	held, err := l.Shelf("test").Get(t.Context(), "", time.Now().Add(-time.Hour), "late")
+	must(t, err)
+	same(t, "the shelf", held, nil)
+}
+
 func TestANoteOutlastsARestartAsItsRowDoes(t *testing.T) {
 	l := open(t, newPath(t))
 	breakFor(l, 2, time.Hour)

@@ -33,8 +33,8 @@ func (o *Outcome) values() []any {
 }
 
 // Append adds an outcome to the log.
-func (l *Ledger) Append(_ context.Context, o Outcome) error {
-	_, err := l.writer.await(&pending{statements: []statement{with(insertOutcome, o.values()...)}})
+func (l *Ledger) Append(ctx context.Context, o Outcome) error {
+	_, err := l.writer.await(ctx, &pending{statements: []statement{with(insertOutcome, o.values()...)}})
 	return err
 }
 

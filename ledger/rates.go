@@ -26,7 +26,7 @@ func (l *Ledger) Admit(ctx context.Context, now time.Time, key string, terms Ter
 	at, minute := now.UnixMicro(), time.Minute.Microseconds()
 	forRequest, forTokens := ahead(1, terms.RequestsPerMinute), ahead(tokens, terms.TokensPerMinute)
 	latestRequest, latestTokens := at+minute-forRequest, at+minute-min(forTokens, minute)
-	admitted, err := l.writer.await(&pending{statements: []statement{with(`INSERT INTO rates (key_name, requests, tokens) VALUES (?1, ?2, ?3)
+	admitted, err := l.writer.await(ctx, &pending{statements: []statement{with(`INSERT INTO rates (key_name, requests, tokens) VALUES (?1, ?2, ?3)
 		ON CONFLICT (key_name) DO UPDATE SET
 			requests = excluded.requests + CASE WHEN rates.requests > ?4 THEN rates.requests - ?4 ELSE 0 END,
 			tokens = excluded.tokens + CASE WHEN rates.tokens > ?4 THEN rates.tokens - ?4 ELSE 0 END

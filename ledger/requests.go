@@ -46,7 +46,9 @@ func recording(r *Request, outcomes []Outcome) ([]statement, error) {
 // Record writes a request, and any outcomes of it, and returns once they would
 // survive the death of the process. If it fails, the caller must withhold the
 // answer: the ledger keeps the row, as a loss, until it can be written.
-func (l *Ledger) Record(r *Request, outcomes ...Outcome) error {
+//
+// The request's money is spent, so it is written even if ctx ends first. Only the wait ends.
+func (l *Ledger) Record(ctx context.Context, r *Request, outcomes ...Outcome) error {
 	row := *r // The writer may outlive this call.
 	if len(row.CompletionID) > longestID {
 		row.CompletionID = ""
@@ -55,7 +57,7 @@ func (l *Ledger) Record(r *Request, outcomes ...Outcome) error {
 	if err != nil {
 		return fmt.Errorf("write the ledger: %w", err)
 	}
-	_, err = l.writer.await(&pending{statements: statements, request: &row, outcomes: outcomes})
+	_, err = l.writer.await(ctx, &pending{statements: statements, request: &row, outcomes: outcomes})
 	return err
 }
 

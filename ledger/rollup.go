@@ -46,7 +46,7 @@ type cell struct {
 // retention, unless that is 0. A process that records should call it every second or so,
 // which also lets Err tell of a fault before any request has met it.
 func (l *Ledger) Tend(ctx context.Context, retention time.Duration) error {
-	if _, err := l.writer.await(&pending{}); err != nil {
+	if _, err := l.writer.await(ctx, &pending{}); err != nil {
 		return err
 	}
 	if file, ok := l.writer.store.(*sqliteFile); ok {

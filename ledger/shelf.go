@@ -45,16 +45,16 @@ func (s Shelf) Get(ctx context.Context, key string, since time.Time, ids ...stri
 		return err
 	}, "SELECT id, data, used FROM shelves WHERE shelf = ? AND key_name = ? AND used >= ? AND id IN (?"+strings.Repeat(", ?", len(ids)-1)+")", args...)
 	if err == nil && renewals != nil {
-		_, err = s.ledger.writer.await(&pending{statements: renewals})
+		_, err = s.ledger.writer.await(ctx, &pending{statements: renewals})
 	}
 	return found, err
 }
 
 // Put holds records by id for a key, but for any that is larger than limit bytes.
-func (s Shelf) Put(_ context.Context, key string, records map[string]string, limit int64) error {
+func (s Shelf) Put(ctx context.Context, key string, records map[string]string, limit int64) error {
 	records = maps.Clone(records)
 	maps.DeleteFunc(records, func(_, data string) bool { return int64(len(data)) > limit })
-	_, err := s.ledger.writer.await(&pending{statements: s.putting(key, records)})
+	_, err := s.ledger.writer.await(ctx, &pending{statements: s.putting(key, records)})
 	return err
 }
 

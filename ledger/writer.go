@@ -72,14 +72,21 @@ func (w *writer) commit(ctx context.Context, statements ...statement) ([]int64, 
 	return changed, nil
 }
 
-// await makes a change in the next group.
-func (w *writer) await(p *pending) (changed bool, err error) {
+// await makes a change in the next group. The end of ctx ends the wait, but takes back no change that is queued.
+func (w *writer) await(ctx context.Context, p *pending) (changed bool, err error) {
+	if err := ctx.Err(); err != nil && p.request == nil {
+		return false, fmt.Errorf("write the ledger: %w", err)
+	}
 	answered := make(chan result, 1)
 	if p.answered = answered; !w.queue(p) {
 		return false, errClosed
 	}
-	r := <-answered
-	return r.changed, r.err
+	select {
+	case r := <-answered:
+		return r.changed, r.err
+	case <-ctx.Done():
+		return false, fmt.Errorf("write the ledger: %w", ctx.Err())
+	}
 }
 
 // queue has a change made before any that is queued later.

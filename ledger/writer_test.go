@@ -43,7 +43,7 @@ func TestEachRequestIsRecordedOnce(t *testing.T) {
 func TestARowThatFailedIsKeptAsALoss(t *testing.T) {
 	path := newPath(t)
 	l, mend := open(t, path), ledgertest.RefuseRows(t, path)
-	if err := l.Record(answered("first", time.Now())); err == nil || l.Err() == nil {
+	if err := l.Record(t.Context(), answered("first", time.Now())); err == nil || l.Err() == nil {
 		t.Fatalf("Record = %v and Err = %v; want the failure from both", err, l.Err())
 	}
 	mend()
@@ -91,7 +91,7 @@ func TestTheLogOfSeveralProcessesIsReadWhole(t *testing.T) {
 		writing.Go(func() {
 			for i := range each {
 				r := answered(fmt.Sprint(n, "-", i), time.Now())
-				if err := errors.Join(l.Record(r, Outcome{Time: r.Time, Type: "calls", RequestID: r.ID}), l.rollUp(t.Context(), 20)); err != nil {
+				if err := errors.Join(l.Record(t.Context(), r, Outcome{Time: r.Time, Type: "calls", RequestID: r.ID}), l.rollUp(t.Context(), 20)); err != nil {
 					t.Error(err)
 				}
 			}
@@ -117,7 +117,7 @@ func TestClosingNamesWhatWasNeverRecorded(t *testing.T) {
 	l, err := Open(t.Context(), path)
 	must(t, err)
 	ledgertest.RefuseRows(t, path)
-	same(t, "recording fails", l.Record(answered("req_lost", time.Now())) != nil, true)
+	same(t, "recording fails", l.Record(t.Context(), answered("req_lost", time.Now())) != nil, true)
 	if err := l.Close(); err == nil || !strings.Contains(err.Error(), "req_lost") || !strings.Contains(err.Error(), "cost $1") {
 		t.Errorf("Close = %v; want the request and its cost", err)
 	}
@@ -129,7 +129,7 @@ func BenchmarkRecord(b *testing.B) {
 	for i := 0; b.Loop(); i++ {
 		r := *rows[i%len(rows)]
 		r.ID, r.Time = fmt.Sprint(i), time.Now()
-		must(b, l.Record(&r, Outcome{Time: r.Time, Type: "calls", RequestID: r.ID}))
+		must(b, l.Record(b.Context(), &r, Outcome{Time: r.Time, Type: "calls", RequestID: r.ID}))
 	}
 	began := time.Now()
 	must(b, l.rollUp(b.Context(), 1))

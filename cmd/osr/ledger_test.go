@@ -21,7 +21,7 @@ func record(ts *testscript.TestScript, negated bool, args []string) {
 	for rows := json.NewDecoder(strings.NewReader(ts.ReadFile(args[0]))); rows.More(); {
 		var r ledger.Request
 		ts.Check(rows.Decode(&r))
-		ts.Check(book.Record(&r))
+		ts.Check(book.Record(ctx, &r))
 		if r.Grade != nil {
 			ts.Check(book.Append(ctx, ledger.Outcome{Time: r.Time, Type: ledger.Grade, RequestID: r.ID, Score: r.Grade}))
 		}

@@ -35,7 +35,7 @@ func TestAChartHoldsEveryCentWithinItsPlot(t *testing.T) {
 	now := time.Now()
 	for age := range 13 { // From today back to eleven years ago, with a loss and free requests among them.
 		r := &ledger.Request{ID: string(rune('a' + age)), Time: now.AddDate(0, 0, 1-1<<age), Cost: catalogue.Money(age * age * 7e7), Baseline: catalogue.Money(age * 5e8)}
-		if err := book.Record(r); err != nil {
+		if err := book.Record(t.Context(), r); err != nil {
 			t.Fatal(err)
 		}
 		s, err := book.Summary(t.Context(), ledger.Filter{})

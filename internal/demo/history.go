@@ -51,7 +51,7 @@ func InventHistory(ctx context.Context, e *engine.Engine, samples []Sample) erro
 	failures := make([]error, len(rows))
 	var all sync.WaitGroup
 	for i, row := range rows {
-		all.Go(func() { failures[i] = e.Ledger().Record(row) }) // Together, they share a few commits.
+		all.Go(func() { failures[i] = e.Ledger().Record(ctx, row) }) // Together, they share a few commits.
 	}
 	all.Wait()
 	err := errors.Join(failures...)

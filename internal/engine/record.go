@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"context"
 	"errors"
 	"math"
 	"net/http"
@@ -28,7 +29,7 @@ func (x *exchange) record(ending error) error {
 	outcomes, err := complete(row)
 	if err == nil && (len(x.tried) > 0 || x.holding || x.ledger.Err() == nil) {
 		// While the ledger is down, only rows with money in them queue up for it.
-		err = x.ledger.Record(row, outcomes...)
+		err = x.ledger.Record(context.WithoutCancel(x.background), row, outcomes...)
 	}
 	if err != nil {
 		withheld := *row // The ledger keeps the row, to write it once it can.

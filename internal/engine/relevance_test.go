@@ -60,7 +60,7 @@ func TestFeedbackOnAToolTeachesRelevanceForGood(t *testing.T) {
 	before := findTool(t, g, prompt)
 	features, err := before.Features.MarshalBinary()
 	gatewaytest.Must(t, err)
-	gatewaytest.Must(t, g.Ledger.Record(&ledger.Request{ID: "call", Time: time.Now(), Kind: "tool", Entry: "weather", Features: features}))
+	gatewaytest.Must(t, g.Ledger.Record(t.Context(), &ledger.Request{ID: "call", Time: time.Now(), Kind: "tool", Entry: "weather", Features: features}))
 	graded := func(score float64) float64 {
 		_, err := g.Engine.Feedback(t.Context(), nil, "call", score)
 		gatewaytest.Must(t, err)

@@ -208,7 +208,7 @@ func (t *toolCall) recordCall(ending error) error {
 		row.Parent = t.session.receipt.RequestID
 	}
 	t.screened = time.Now()
-	err := t.ledger.Record(row)
+	err := t.ledger.Record(context.WithoutCancel(t.background), row)
 	if t.publish(row); err != nil {
 		t.log.Error("the ledger cannot be written, so osr withholds a tool's result", "request", row.ID, "error", err)
 		return ledgerUnavailable()

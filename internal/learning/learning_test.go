@@ -34,7 +34,7 @@ func newLedger(t *testing.T) *ledger.Ledger {
 	stored, err := features().MarshalBinary()
 	must(t, err)
 	for _, id := range []string{"a1", "a2", "b1"} {
-		must(t, book.Record(&ledger.Request{ID: id, Time: time.Now(), Entry: id[:1], Features: stored}))
+		must(t, book.Record(t.Context(), &ledger.Request{ID: id, Time: time.Now(), Entry: id[:1], Features: stored}))
 	}
 	return book
 }

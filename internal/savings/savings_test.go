@@ -39,7 +39,7 @@ func TestTheHeadlineClaimsNoMoreThanIsKnown(t *testing.T) {
 		defer book.Close()
 		for i, r := range rows {
 			r.ID, r.Time, r.Status = fmt.Sprint(i), time.Now(), 200
-			if err := book.Record(&r); err != nil {
+			if err := book.Record(t.Context(), &r); err != nil {
 				t.Fatal(err)
 			}
 		}

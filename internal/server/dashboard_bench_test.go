@@ -94,7 +94,7 @@ func fill(b *testing.B, g *gt.Gateway, n int) {
 				grades = []ledger.Outcome{{Time: row.Time, Type: ledger.Grade, RequestID: row.ID, Score: new(rand.Float64()), Data: []byte("[]")}}
 			}
 			all.Go(func() {
-				if err := g.Ledger.Record(&row, grades...); err != nil {
+				if err := g.Ledger.Record(b.Context(), &row, grades...); err != nil {
 					b.Error(err)
 				}
 			})

@@ -96,7 +96,7 @@ func TestDashboardTakesNoFormFromAnotherSite(t *testing.T) {
 func TestDashboardKeepsUsersTextAsText(t *testing.T) {
 	const text = `=1"'></textarea><script>alert(1)</script>;--%`
 	g, _, _ := startHealthy(t, "dashboard: {notice: "+gt.Quote(text)+"}\n")
-	gt.Must(t, g.Ledger.Record(&ledger.Request{
+	gt.Must(t, g.Ledger.Record(t.Context(), &ledger.Request{
 		ID: "odd", Time: time.Now(), Kind: catalogue.Search, Key: text, Model: text, Entry: text, Task: text, MovedBy: text, Error: text, Route: ledger.Routed,
 		Detail: ledger.Detail{
 			Rules: []string{text}, Findings: []ledger.Finding{{Type: text, Field: text}}, Attempts: []ledger.Attempt{{Entry: text, Detail: text}},
@@ -201,7 +201,7 @@ func TestRankings(t *testing.T) {
 
 func TestAGatewayPrunesByItself(t *testing.T) {
 	g, _, _ := startHealthy(t, "ledger: {retention_days: 1}\n")
-	gt.Must(t, g.Ledger.Record(&ledger.Request{ID: "old", Time: time.Now().AddDate(0, 0, -2), Status: http.StatusOK, Cost: catalogue.USD(12)}))
+	gt.Must(t, g.Ledger.Record(t.Context(), &ledger.Request{ID: "old", Time: time.Now().AddDate(0, 0, -2), Status: http.StatusOK, Cost: catalogue.USD(12)}))
 	gt.Eventually(t, "the request is pruned", func() bool { return len(g.Rows()) == 0 })
 	wantPage(t, g.Do(http.MethodGet, "/", ""), http.StatusOK, "$12.00")
 }

@@ -91,7 +91,7 @@ func (b *bench) ledgersAlone(ctx context.Context, books []*ledger.Ledger, budget
 				if holds {
 					err = book.Reserve(ctx, r, r.Cost, budgets)
 				}
-				err = errors.Join(err, book.Record(r, model.outcome(r)))
+				err = errors.Join(err, book.Record(ctx, r, model.outcome(r)))
 			}
 			return err
 		})

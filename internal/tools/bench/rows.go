@@ -50,7 +50,7 @@ func fill(ctx context.Context, file string, rows int) error {
 	if err == nil {
 		err = inParallel(writers, func(int) (err error) {
 			for i := 0; i < rows/writers && err == nil; i++ {
-				err = book.Record(model.again())
+				err = book.Record(ctx, model.again())
 			}
 			return err
 		})
