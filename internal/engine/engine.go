@@ -17,13 +17,13 @@ import (
 	"osr/configs"
 	"osr/internal/conversation"
 	"osr/internal/defect"
+	"osr/internal/explore"
 	"osr/internal/learning"
 	"osr/internal/provider"
 	"osr/internal/roster"
 	"osr/internal/shelf"
 	"osr/internal/verify"
 	"osr/ledger"
-	"osr/router/learn"
 )
 
 const (
@@ -45,7 +45,7 @@ type Engine struct {
 	conversations *conversation.Memory
 	memory        *shelf.Memory
 	learner       *learning.Learner
-	explorer      *learn.Explorer
+	explorer      *explore.Explorer
 	defects       *defect.Checker
 	opinions      *opinionCache
 	observer      Observer
@@ -70,10 +70,10 @@ func New(ctx context.Context, config *configs.Config, book *ledger.Ledger, log *
 		ledger: book, log: log, learner: learner,
 		connections: provider.NewPool(),
 		memory:      shelf.NewMemory(),
-		explorer:    learn.NewExplorer(rand.Uint64()),
+		explorer:    explore.New(rand.Uint64()),
 		defects:     defect.NewChecker(),
 		opinions:    newOpinionCache(),
-		searching:   searching{explorer: learn.NewExplorer(rand.Uint64())},
+		searching:   searching{explorer: explore.New(rand.Uint64())},
 		judging:     make(chan struct{}, mostJudging),
 	}
 	e.shelve(config)

@@ -11,6 +11,7 @@ import (
 
 	"osr/catalogue"
 	"osr/guard"
+	"osr/internal/relevance"
 	"osr/internal/suggest"
 	"osr/internal/wire"
 	"osr/internal/wire/bridge"
@@ -99,7 +100,7 @@ func (s *Setup) Route(q Question, learned *learn.State) (*Explanation, error) {
 		x.Task, x.Difficulty = x.Features.Task(), x.Features.Difficulty()
 	}
 	if p.match != nil {
-		x.Compared, x.Features = p.comparison(), x.Features.Seeking(p.match.Prompt)
+		x.Compared, x.Features = p.comparison(), relevance.Seeking(x.Features, p.match.Prompt)
 	}
 	if q.Top > 0 && q.Top < len(x.Ranked) {
 		x.Ranked = x.Ranked[:q.Top]

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"osr/catalogue"
+	"osr/internal/explore"
 	"osr/internal/learning"
 	"osr/internal/wire"
 	"osr/ledger"
@@ -15,19 +16,19 @@ import (
 )
 
 // explore now and then puts another entry first, to learn about it.
-func (x *exchange) explore(explorer *learn.Explorer) {
+func (x *exchange) explore(explorer *explore.Explorer) {
 	ranked := x.decision.Ranked
 	// A trial never breaks into a conversation, nor goes to a lesser entry under attack.
 	inConversation := x.history.Last.Entry != "" || x.query.Pinned != "" || x.request.InToolLoop()
 	if x.route != ledger.Routed || inConversation || x.query.Injection || x.learner.Frozen() || x.setup.Config.Explore == 0 {
 		return
 	}
-	options := make([]learn.Option, 0, len(ranked))
+	options := make([]explore.Option, 0, len(ranked))
 	for _, c := range ranked {
 		if c.Standing != ranked[0].Standing {
 			break
 		}
-		options = append(options, learn.Option{
+		options = append(options, explore.Option{
 			Entry: c.Entry.ID, Score: c.Score, QualityWeight: x.decision.Weights.Quality, CostUSD: c.Cost.Dollars(), Prediction: c.Prediction,
 		})
 	}

@@ -24,10 +24,10 @@ func (p *plan) weighRelevance(learned *learn.State) {
 	}
 	// The features go into the ledger, so they keep no more than feedback needs.
 	text := sought(p.request.Messages)
-	p.query.Features = p.query.Features.Seeking(relevance.Keywords(p.query.Kind, text))
+	p.query.Features = relevance.Seeking(p.query.Features, relevance.Keywords(p.query.Kind, text))
 	if p.query.Named == "" {
 		// No one client may cancel it, since the first request embeds the entries for all.
-		p.match = p.setup.matcher.Match(context.Background(), p.query.Kind, text, learned.Relevance())
+		p.match = p.setup.matcher.Match(context.Background(), p.query.Kind, text, relevance.MemoryOf(learned))
 		p.query.Fit = p.match.Fit
 	}
 }

@@ -12,6 +12,7 @@ import (
 	"osr/catalogue"
 	"osr/configs"
 	"osr/internal/corpus"
+	"osr/internal/explore"
 	"osr/internal/habit"
 	"osr/internal/health"
 	"osr/internal/provider"
@@ -19,7 +20,6 @@ import (
 	"osr/internal/wire"
 	"osr/internal/wire/bridge"
 	"osr/router"
-	"osr/router/learn"
 )
 
 // searching is what the engine keeps for searches.
@@ -27,7 +27,7 @@ type searching struct {
 	library search.Library
 	recent  search.Recent
 	// explorer is their own, so that grades of searches earn no trials of models.
-	explorer *learn.Explorer
+	explorer *explore.Explorer
 	// outsideHealth holds a *health.Entry for each outside search that has been considered.
 	outsideHealth sync.Map
 }

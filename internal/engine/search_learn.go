@@ -7,6 +7,7 @@ import (
 
 	"osr/catalogue"
 	"osr/internal/corpus"
+	"osr/internal/explore"
 	"osr/internal/learning"
 	"osr/internal/search"
 	"osr/ledger"
@@ -66,9 +67,9 @@ func (q *quest) chooseDelivery() search.Delivery {
 	if q.answer.Corpus == "" {
 		return search.Inline // osr cannot read an outside hit for the caller.
 	}
-	var options []learn.Option
+	var options []explore.Option
 	for _, d := range []search.Delivery{search.Inline, search.Pointers} {
-		o := learn.Option{Entry: string(d), QualityWeight: 1}
+		o := explore.Option{Entry: string(d), QualityWeight: 1}
 		o.Score, o.Prediction.Uncertainty, _ = q.learner.Habits().Expect(search.NewTrace(q.caller, "", q.scope, d).Delivery, d.Prior())
 		options = append(options, o)
 	}

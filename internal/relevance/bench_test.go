@@ -49,16 +49,16 @@ func BenchmarkChoiceAmong1000(b *testing.B) {
 			for i := range rows {
 				text, vector := about(i%len(tools), random)
 				fits := map[string]bool{relevance.Nothing: false, tools[i%len(tools)].ID: true}
-				lessons = append(lessons, relevance.Lesson{Prompt: match(text, vector, state.Relevance()).Prompt, Fits: fits})
+				lessons = append(lessons, relevance.Lesson{Prompt: match(text, vector, relevance.MemoryOf(state)).Prompt, Fits: fits})
 			}
-			state.Relevance().Learn(lessons...)
+			relevance.MemoryOf(state).Learn(lessons...)
 
 			var times []time.Duration
 			for b.Loop() {
 				text, vector := about(random.IntN(len(tools)), random)
 				began := time.Now()
-				m := match(text, vector, state.Relevance())
-				features := learn.Read([]learn.Message{{Role: "user", Text: text}}, false).Seeking(m.Prompt.Keywords())
+				m := match(text, vector, relevance.MemoryOf(state))
+				features := relevance.Seeking(learn.Read([]learn.Message{{Role: "user", Text: text}}, false), m.Prompt.Keywords())
 				if r.Route(&router.Request{Kind: catalogue.Tool, Features: features, Fit: m.Fit}, state).Entry() == nil {
 					b.Fatal("no tool was chosen")
 				}

@@ -44,7 +44,7 @@ func (s *State) MarshalBinary() ([]byte, error) {
 		}
 		out = e.length.append(e.quality.append(out))
 	}
-	out = s.relevance.Append(out)
+	out = s.relevance().Append(out)
 	return binary.LittleEndian.AppendUint32(out, crc32.ChecksumIEEE(out)), nil
 }
 
@@ -89,7 +89,7 @@ func (s *State) UnmarshalBinary(data []byte) error {
 	if d.failed {
 		return errDamagedState
 	}
-	if err := s.relevance.Restore(d.data); err != nil {
+	if err := s.relevance().Restore(d.data); err != nil {
 		return err
 	}
 	s.mu.Lock()

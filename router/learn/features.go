@@ -3,7 +3,6 @@
 //
 // Read turns a conversation into Features. A State turns Features and the
 // catalogue's word on an entry into a Prediction, and is taught by Outcomes.
-// An Explorer picks the requests that try an entry other than the best.
 //
 // The package uses no network, disk or clock: time comes in as arguments.
 package learn
@@ -30,7 +29,7 @@ type Features struct {
 	marks []uint16 // ids of sizes and counts, ascending
 	words []uint16 // ids of words and pairs of words, ascending
 
-	seeks *relevance.Prompt // nil unless the request seeks a tool, skill or agent
+	promptCarrier
 }
 
 // A fixed is a number in 256ths, so that encoding loses nothing.
@@ -71,8 +70,8 @@ func (f *Features) MarshalBinary() ([]byte, error) {
 			previous = id
 		}
 	}
-	if f.seeks != nil {
-		out = f.seeks.Append(out)
+	if f.seeks() != nil {
+		out = f.seeks().Append(out)
 	}
 	return out, nil
 }
@@ -100,10 +99,11 @@ func (f *Features) UnmarshalBinary(data []byte) error {
 		}
 	}
 	if len(d.data) > 0 {
-		var err error
-		if read.seeks, err = relevance.ParsePrompt(d.data); err != nil {
+		prompt, err := relevance.ParsePrompt(d.data)
+		if err != nil {
 			return err
 		}
+		read = *relevance.Seeking(&read, prompt)
 	}
 	if d.failed || version == 0 || task >= builtin.Tasks {
 		return errDamagedFeatures

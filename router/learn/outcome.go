@@ -51,7 +51,7 @@ type Outcome struct {
 
 func (o *Outcome) isCall() bool { return o.Observed && o.Features != nil }
 func (o *Outcome) isGrade() bool {
-	return o.Graded && o.Features != nil && o.Features.seeks == nil && !math.IsNaN(o.Score)
+	return o.Graded && o.Features != nil && o.Features.seeks() == nil && !math.IsNaN(o.Score)
 }
 func (o *Outcome) hasLength() bool {
 	return o.isCall() && !o.Failed && !o.Defective && o.OutputTokens > 0

@@ -5,19 +5,19 @@ import "osr/internal/relevance"
 // fitting is the grade from which a tool, skill or agent counts as having fitted its request.
 const fitting = 0.5
 
-// Seeking returns f for a request that seeks a tool, skill or agent. Its grades teach relevance, and
-// its predicted Quality is only the chance that a call works, which the router multiplies by the chance of a fit.
-func (f *Features) Seeking(prompt *relevance.Prompt) *Features {
-	seeking := *f
-	seeking.seeks = prompt
-	return &seeking
-}
+// The aliases keep the embedded fields of Features and State unexported.
+type (
+	promptCarrier = relevance.PromptCarrier
+	memoryCarrier = relevance.MemoryCarrier
+)
 
-// Relevance returns what grades have taught about which tools, skills and agents fit which requests.
-func (s *State) Relevance() *relevance.Memory { return &s.relevance }
+// seeks is nil unless the request seeks a tool, skill or agent.
+func (f *Features) seeks() *relevance.Prompt { return relevance.PromptOf(f) }
+
+func (s *State) relevance() *relevance.Memory { return relevance.MemoryOf(s) }
 
 func (o *Outcome) isRelevance() bool {
-	return o.Graded && o.Features != nil && o.Features.seeks != nil
+	return o.Graded && o.Features != nil && o.Features.seeks() != nil
 }
 
 // learnRelevance makes one lesson of neighbouring grades that share their features.
@@ -27,13 +27,13 @@ func (s *State) learnRelevance(outcomes ...Outcome) {
 		if !o.isRelevance() {
 			continue
 		}
-		if len(lessons) == 0 || lessons[len(lessons)-1].Prompt != o.Features.seeks {
-			lessons = append(lessons, relevance.Lesson{Prompt: o.Features.seeks, Fits: map[string]bool{}})
+		if len(lessons) == 0 || lessons[len(lessons)-1].Prompt != o.Features.seeks() {
+			lessons = append(lessons, relevance.Lesson{Prompt: o.Features.seeks(), Fits: map[string]bool{}})
 		}
 		lessons[len(lessons)-1].Fits[o.Prior.Entry] = o.Score >= fitting
 	}
 	if len(lessons) > 0 {
-		s.relevance.Learn(lessons...)
+		s.relevance().Learn(lessons...)
 	}
 }
 

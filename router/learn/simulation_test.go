@@ -4,6 +4,7 @@ import (
 	"testing"
 	"time"
 
+	"osr/internal/explore"
 	"osr/router/learn"
 )
 
@@ -137,13 +138,13 @@ func TestTrialsKeepToTheirShare(t *testing.T) {
 
 func TestNoTrial(t *testing.T) {
 	trials := func(share, rivalScore float64, grades int) (n int) {
-		e := learn.NewExplorer(1)
+		e := explore.New(1)
 		for range grades {
 			e.Graded(epoch)
 		}
-		rival := learn.Option{Score: rivalScore, QualityWeight: 1, CostUSD: 1, Prediction: learn.Prediction{Uncertainty: 0.1}}
+		rival := explore.Option{Score: rivalScore, QualityWeight: 1, CostUSD: 1, Prediction: learn.Prediction{Uncertainty: 0.1}}
 		for range 1000 {
-			pick := e.Pick(epoch, share, []learn.Option{{Score: 0.8, CostUSD: 1}, rival})
+			pick := e.Pick(epoch, share, []explore.Option{{Score: 0.8, CostUSD: 1}, rival})
 			e.Spent(1, pick > 0)
 			n += pick
 		}

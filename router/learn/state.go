@@ -5,7 +5,6 @@ import (
 	"slices"
 	"sync"
 
-	"osr/internal/relevance"
 	"osr/router/learn/internal/linear"
 )
 
@@ -25,8 +24,8 @@ const (
 type State struct {
 	mu sync.RWMutex
 	knowledge
-	// relevance has a lock of its own, so that training it holds up no request for a model.
-	relevance relevance.Memory
+	// What is known of relevance has a lock of its own, so that training it holds up no request for a model.
+	memoryCarrier
 }
 
 type knowledge struct {
@@ -65,7 +64,7 @@ func (s *State) Predict(f *Features, priors []Prior, out []Prediction) {
 		last = e
 		staleness := s.staleness(e)
 		chance, deviation := 1.0, 0.0
-		if f.seeks == nil {
+		if f.seeks() == nil {
 			chance, deviation = s.chance(e, p, f, ease, spread, staleness)
 		}
 		answers := (1 - s.failureRate(e)) * (1 - s.defectRate(&e.Tasks[f.task]))
@@ -243,7 +242,7 @@ func (s *State) Regrade(old, revised Outcome) {
 
 // Forget drops what was learned of an entry. What its grades taught about requests remains.
 func (s *State) Forget(entry string) {
-	s.relevance.Forget(entry)
+	s.relevance().Forget(entry)
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	delete(s.entries, entry)

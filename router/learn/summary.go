@@ -53,7 +53,7 @@ func (s *State) Summary(p Prior) Summary {
 		Entry: p.Entry, Calls: e.All.Calls, FailureRate: e.Failures.plainMean(), DefectRate: e.All.Defects.plainMean(),
 		Seconds: e.seconds(p, shortAnswer), Estimate: estimate(e.All), Tasks: []TaskSummary{},
 	}
-	summary.Grades += int64(s.relevance.Examples(p.Entry))
+	summary.Grades += int64(s.relevance().Examples(p.Entry))
 	for task := range builtin.Task(builtin.Tasks) {
 		if t := e.Tasks[task]; t.Grades+t.Calls > 0 {
 			summary.Tasks = append(summary.Tasks, TaskSummary{task.String(), estimate(t)})

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"osr/internal/explore"
 	"osr/router/learn"
 )
 
@@ -62,7 +63,7 @@ func (m *model) become(truth float64) {
 // A world is a gateway in miniature: it ranks, explores, calls and grades.
 type world struct {
 	state    *learn.State
-	explorer *learn.Explorer
+	explorer *explore.Explorer
 	random   *rand.Rand
 	models   []*model
 	now      time.Time
@@ -75,21 +76,21 @@ type world struct {
 
 func newWorld(seed uint64, models ...*model) *world {
 	return &world{
-		state: learn.NewState(), explorer: learn.NewExplorer(seed), random: rand.New(rand.NewPCG(seed, 1)),
+		state: learn.NewState(), explorer: explore.New(seed), random: rand.New(rand.NewPCG(seed, 1)),
 		models: models, now: epoch, pause: time.Minute,
 	}
 }
 
-func (w *world) rank(f *learn.Features) []learn.Option {
+func (w *world) rank(f *learn.Features) []explore.Option {
 	const costWeight = 0.05
-	var options []learn.Option
+	var options []explore.Option
 	for _, m := range w.models {
 		p := predict(w.state, f, m.Prior)
-		options = append(options, learn.Option{
+		options = append(options, explore.Option{
 			Entry: m.Entry, Score: p.Quality - costWeight*m.cost, QualityWeight: 1, CostUSD: m.cost, Prediction: p,
 		})
 	}
-	slices.SortStableFunc(options, func(a, b learn.Option) int { return cmp.Compare(b.Score, a.Score) })
+	slices.SortStableFunc(options, func(a, b explore.Option) int { return cmp.Compare(b.Score, a.Score) })
 	return options
 }
 

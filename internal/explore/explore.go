@@ -1,9 +1,12 @@
-package learn
+// Package explore picks the requests that try an entry other than the best, so that the router can learn about it.
+package explore
 
 import (
 	"math/rand/v2"
 	"sync"
 	"time"
+
+	"osr/router/learn"
 )
 
 const (
@@ -30,7 +33,7 @@ type Option struct {
 	Score         float64
 	QualityWeight float64 // what Score gains for each unit of quality
 	CostUSD       float64 // predicted, for this request
-	Prediction    Prediction
+	Prediction    learn.Prediction
 }
 
 // An Explorer decides which requests are trials. It is safe for concurrent use.
@@ -46,8 +49,8 @@ type Explorer struct {
 	held           []float64 // the predicted costs of trials under way
 }
 
-// NewExplorer returns an explorer whose choices follow from seed and the calls made on it.
-func NewExplorer(seed uint64) *Explorer { return &Explorer{random: rand.New(rand.NewPCG(seed, 0))} }
+// New returns an explorer whose choices follow from seed and the calls made on it.
+func New(seed uint64) *Explorer { return &Explorer{random: rand.New(rand.NewPCG(seed, 0))} }
 
 // Pick returns the index of the option to call: 0, unless this request is a
 // trial. Options are ranked, best first. Trials take at most share of spend and
