@@ -1,142 +1,148 @@
 package eval
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
-	"strings"
 
 	"github.com/tidwall/gjson"
 
 	"osr/catalogue"
 	"osr/eval/internal/report"
+	"osr/internal/engine"
+	"osr/internal/judge"
+	"osr/internal/search"
+	"osr/internal/wire"
 )
 
-// An Agent is a model that answers a row's query by searching, as an evaluation sees it.
-type Agent interface {
-	// Answer lets the model search by one method, or by "auto", with hits delivered "inline" or as "pointers".
-	Answer(ctx context.Context, q Query, method, delivery string) (Answer, error)
-	// Judge scores an answer against a reference, from 0 to 1.
-	Judge(ctx context.Context, q Query, answer, reference string) (float64, error)
+const agentInstructions = "Answer the question from the documents, which you can search and read with your tools. " +
+	"Be brief, and cite the documents that you used as [path]."
+
+// An Agent is a model that answers each query with osr's tools, once for each method of search and
+// each delivery of hits. Its calls cost money, and are in the ledger.
+type Agent struct {
+	// Model is the id of the entry that answers.
+	Model string
+	// Judge is the id of the entry that grades answers against a reference. The default is the configuration's.
+	Judge string
+	// Budget bounds what the two spend together.
+	Budget catalogue.Money
 }
 
-// An Answer is what an agent said, and what that took. Text is empty if the request was refused.
-type Answer struct {
-	Text          string
-	Steps, Tokens int
-	Cost          catalogue.Money
+// An agentRun is an agent at work. Its Budget is what is left.
+type agentRun struct {
+	*searcher
+	Agent
 }
 
-// A grader scores a row's answers.
-type grader func(ctx context.Context, answer string) (float64, error)
-
-// EvaluateAgent adds to the result of EvaluateSearch how an agent does with each method and delivery.
-// If the agent fails midway, the rows that it finished in every way are reported, since they have been paid for.
-func (d *Dataset) EvaluateAgent(ctx context.Context, agent Agent, result *Result) error {
-	s := result.report.Search
-	if s == nil {
-		return fmt.Errorf("%s holds no searches for an agent to make", d.name)
-	}
-	graders := make([]grader, len(d.rows))
-	for i, r := range d.rows {
-		var err error
-		if graders[i], err = r.grader(agent); err != nil {
-			return d.at(r, err)
-		}
+// askAgent measures the agent with each method and delivery. If it fails midway,
+// the rows that it finished in every way are reported, since they have been paid for.
+func (d *Dataset) askAgent(ctx context.Context, s *searcher, options Options, methods []report.Method) (*report.Agent, error) {
+	agent := &agentRun{s, *options.Agent}
+	agent.Judge = cmp.Or(agent.Judge, d.config.Judge.Entry)
+	if i := slices.IndexFunc(d.rows, func(r *row) bool { return r.text("reference") != "" }); i >= 0 && agent.Judge == "" {
+		return nil, d.at(d.rows[i], errors.New("a row with a reference needs a judge; add --judge with a model's id"))
 	}
 	var ways []report.Way
-	for _, m := range s.Methods {
+	for _, m := range methods {
 		ways = append(ways, report.Way{Method: m.Method, Delivery: "inline"}, report.Way{Method: m.Method, Delivery: "pointers"})
 	}
-	s.Agent = &report.Agent{}
+	figures, progress := &report.Agent{}, options.Progress.of("Asking "+agent.Model)
 	for i, r := range d.rows {
-		sums, err := r.ask(ctx, agent, graders[i], slices.Clone(ways))
+		sums, err := agent.ask(ctx, r, slices.Clone(ways))
 		if err != nil && i == 0 {
-			return d.at(r, err)
+			return nil, d.at(r, err)
 		} else if err != nil {
-			s.Agent.Stopped = d.at(r, err).Error()
+			figures.Stopped = d.at(r, err).Error()
 			break
 		}
-		ways, s.Agent.Rows = sums, i+1
+		ways, figures.Rows = sums, i+1
+		progress(i+1, len(d.rows))
 	}
-	n := report.Number(s.Agent.Rows)
+	n := report.Number(figures.Rows)
 	for _, w := range ways {
 		w.Score, w.Cited, w.Steps, w.Tokens, w.Cost = w.Score/n, w.Cited/n, w.Steps/n, w.Tokens/n, w.Cost/n
-		s.Agent.Ways = append(s.Agent.Ways, w)
+		figures.Ways = append(figures.Ways, w)
 	}
-	return nil
+	return figures, nil
 }
 
 // ask adds the row's figures to the sums of each way.
-func (r *row) ask(ctx context.Context, agent Agent, grade grader, sums []report.Way) ([]report.Way, error) {
+func (a *agentRun) ask(ctx context.Context, r *row, sums []report.Way) ([]report.Way, error) {
+	c, err := a.corpusOf(r)
+	if err != nil {
+		return nil, err
+	}
 	for i := range sums {
-		w, score := &sums[i], 0.0
-		answer, err := agent.Answer(ctx, r.query(), w.Method, w.Delivery)
-		if err == nil && answer.Text != "" {
-			score, err = grade(ctx, answer.Text)
+		w := &sums[i]
+		call := engine.Call{Only: &engine.Only{Corpus: c.ID, Method: w.Method, Delivery: search.Delivery(w.Delivery)}}
+		receipt, err := a.chat(ctx, r, call, a.Model, agentInstructions, r.text("query"))
+		if refusal, ok := errors.AsType[*wire.Error](err); err != nil && (!ok || refusal.Code != "guard_blocked") {
+			return nil, err
 		}
+		w.Steps += report.Number(receipt.Steps)
+		w.Cost += report.Number(receipt.Cost.Dollars())
+		if err != nil {
+			continue // A query that the guard blocks scores nothing.
+		}
+		score, err := a.grade(ctx, r, receipt)
 		if err != nil {
 			return nil, err
 		}
 		w.Score += report.Number(score)
-		w.Cited += report.Number(point(r.isCitedBy(answer.Text)))
-		w.Steps += report.Number(answer.Steps)
-		w.Tokens += report.Number(answer.Tokens)
-		w.Cost += report.Number(answer.Cost.Dollars())
+		w.Tokens += report.Number(receipt.Answer.Usage.Input + receipt.Answer.Usage.Output)
+		if r.isCitedBy(receipt.Answer.Text) {
+			w.Cited++
+		}
 	}
 	return sums, nil
 }
 
-func point(earned bool) float64 {
-	if earned {
-		return 1
+// grade scores an answer from 0 to 1.
+func (a *agentRun) grade(ctx context.Context, r *row, answered *engine.Receipt) (float64, error) {
+	answer := answered.Answer.Text
+	switch right, err := r.rightAnswers(); {
+	case err != nil || answer == "" || right != nil && !right.MatchString(answer):
+		return 0, err
+	case right != nil:
+		return 1, nil
 	}
-	return 0
-}
-
-// anyOf matches any of the texts as whole words, in any case and spacing.
-func anyOf(texts []string) string {
-	var quoted []string
-	for _, text := range texts {
-		quoted = append(quoted, strings.Join(strings.Fields(regexp.QuoteMeta(text)), `\s+`))
-	}
-	const edge = `[^0-9A-Za-zÀ-ɏ]`
-	return `(?i)(^|` + edge + `)(` + strings.Join(quoted, "|") + `)($|` + edge + `)`
-}
-
-func (r *row) isCitedBy(answer string) bool {
-	cited, _ := regexp.MatchString(anyOf(r.relevant), answer) // Quoted text always compiles.
-	return cited
-}
-
-// grader goes by the row's answer, pattern or reference. With none, an answer is right if it cites a relevant document.
-func (r *row) grader(agent Agent) (grader, error) {
-	labels := gjson.GetManyBytes(r.raw, "answer", "pattern", "reference")
-	answers, pattern, reference := labels[0], labels[1].String(), labels[2].String()
-	switch {
-	case len(slices.DeleteFunc(labels, func(l gjson.Result) bool { return l.String() == "" })) > 1:
-		return nil, errors.New("the row has more than one of answer, pattern and reference; keep one")
-	case reference != "":
-		return func(ctx context.Context, answer string) (float64, error) {
-			return agent.Judge(ctx, r.query(), answer, reference)
-		}, nil
-	case answers.String() != "":
-		var texts []string
-		for _, answer := range answers.Array() {
-			texts = append(texts, strings.TrimSpace(answer.String()))
-		}
-		if texts == nil || answers.IsObject() || slices.Contains(texts, "") {
-			return nil, errors.New("answer must be a text, or a list of texts of which any is right")
-		}
-		pattern = anyOf(texts)
-	case pattern == "":
-		pattern = anyOf(r.relevant)
-	}
-	right, err := regexp.Compile(pattern)
+	question := judge.Prompt("user: "+r.text("query"), answer, r.text("reference"))
+	verdict, err := a.chat(ctx, r, engine.Call{Own: true, ParentID: answered.RequestID}, a.Judge, judge.Instructions, question)
 	if err != nil {
-		return nil, fmt.Errorf("pattern is not valid: %w", err)
+		return 0, err
 	}
-	return func(_ context.Context, answer string) (float64, error) { return point(right.MatchString(answer)), nil }, nil
+	return judge.Score(verdict.Answer.Text)
+}
+
+// chat makes a call under the row's key and rules, and within what is left of the budget.
+func (a *agentRun) chat(ctx context.Context, r *row, call engine.Call, model, instructions, text string) (*engine.Receipt, error) {
+	options := wire.Object{}
+	for _, key := range wire.OptionKeys() {
+		options.Set(key, gjson.GetBytes(r.raw, key)).Set(key, gjson.GetBytes(r.raw, "osr."+key))
+	}
+	options["tag"], options["toolbox"] = "eval", call.Only != nil
+	call.Key, call.Terms, call.Header = r.key, a.terms[r.key], r.header.Clone()
+	call.Header.Add("X-OSR-Max-Cost", max(a.Budget, 0).String())
+	// An answer drawn from an on-premises corpus may quote it.
+	if c, _ := a.corpusOf(r); c == nil || c.OnPrem {
+		call.Header.Add("X-OSR-On-Prem", "true")
+	}
+	call.Body = wire.Object{
+		"model": model, "osr": options, "messages": []wire.Object{{"role": "system", "content": instructions}, {"role": "user", "content": text}},
+	}.JSON()
+
+	receipt, err := a.engine.Serve(ctx, call)
+	a.Budget -= receipt.Cost
+	switch {
+	case err != nil:
+		return receipt, fmt.Errorf("%w ($%s of --budget-usd is left)", err, a.Budget)
+	case receipt.MovedBy != "":
+		return receipt, fmt.Errorf("the rule %q forbids %q ($%s of --budget-usd is left)", receipt.MovedBy, model, a.Budget)
+	case receipt.OutputLimit > 0 && receipt.Answer.Finish == wire.Cut && receipt.Steps < a.engine.Config().Toolbox.MaxSteps:
+		return receipt, errors.New("a cost cap cut an answer short; raise --budget-usd")
+	}
+	return receipt, nil
 }

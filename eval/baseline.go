@@ -3,13 +3,20 @@ package eval
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
 	"fmt"
+	"maps"
+	"slices"
 
 	"osr/eval/internal/report"
+	"osr/internal/charset"
 	"osr/internal/wire"
 )
 
 const baselineVersion = 1
+
+// ErrNewerBaseline marks the error of ReadBaseline for a file that only a later release can read, and that should not be overwritten.
+var ErrNewerBaseline = errors.New("a newer osr wrote this baseline")
 
 // A Baseline is an earlier result that a run is held against.
 type Baseline struct {
@@ -19,9 +26,9 @@ type Baseline struct {
 
 // A baselineFile holds no text of any prompt.
 type baselineFile struct {
-	Version int                      `json:"osr_eval_baseline"`
-	Figures map[string]report.Number `json:"figures"`
-	Routes  []route                  `json:"routes"`
+	Version int                 `json:"osr_eval_baseline"`
+	Figures map[string]*float64 `json:"figures"`
+	Routes  []route             `json:"routes"`
 	// Embedder is the embedding model of a baseline of searches.
 	Embedder string `json:"embedding_model"`
 }
@@ -55,22 +62,30 @@ func (r *Result) Baseline() ([]byte, error) {
 // ReadBaseline reads what Result.Baseline returned. Errors begin with name.
 func ReadBaseline(name string, data []byte) (*Baseline, error) {
 	b := &Baseline{name: name}
-	err := json.Unmarshal(data, &b.file)
-	if b.file.Version > baselineVersion {
-		return nil, fmt.Errorf("%s is a baseline of version %d, and this osr reads up to %d; upgrade osr", name, b.file.Version, baselineVersion)
+	data, err := charset.DecodeFile(name, data)
+	if err != nil {
+		return nil, err
 	}
-	if _, complete := b.figure("accuracy"); err != nil || b.file.Version < 1 || !complete {
-		return nil, fmt.Errorf("%s is not a baseline; write one with --save-baseline", name)
+	// The version counts for more than an error, since a newer form may have other types.
+	err = json.Unmarshal(data, &b.file)
+	if b.file.Version > baselineVersion {
+		return nil, fmt.Errorf("%s: %w, in version %d, and this one reads up to %d; upgrade osr", name, ErrNewerBaseline, b.file.Version, baselineVersion)
+	}
+	if broken, ok := errors.AsType[*json.SyntaxError](err); ok {
+		line := 1 + bytes.Count(data[:max(broken.Offset-1, 0)], []byte("\n"))
+		return nil, fmt.Errorf("%s:%d: the baseline is not valid JSON: %w; restore it, or write one with --save-baseline", name, line, err)
+	}
+	if err != nil || b.file.Version < 1 || b.file.Figures["accuracy"] == nil || slices.Contains(slices.Collect(maps.Values(b.file.Figures)), nil) {
+		return nil, fmt.Errorf("%s is not a baseline, or lacks a figure; write one with --save-baseline", name)
 	}
 	return b, nil
 }
 
 func (b *Baseline) figure(name string) (float64, bool) {
-	if b == nil {
+	if b == nil || b.file.Figures[name] == nil {
 		return 0, false
 	}
-	value, ok := b.file.Figures[name]
-	return float64(value), ok
+	return *b.file.Figures[name], true
 }
 
 // matches refuses a baseline of other rows, against which a change in the figures would mean nothing. Their order is free.

@@ -1,6 +1,7 @@
 package eval
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -8,27 +9,42 @@ import (
 	"maps"
 	"net/http"
 	"slices"
+	"strings"
 
 	"github.com/tidwall/gjson"
 	"github.com/tidwall/sjson"
 
 	"osr/catalogue"
+	"osr/configs"
+	"osr/internal/engine"
 	"osr/internal/suggest"
 	"osr/internal/table"
 	"osr/internal/wire"
 )
 
-// A Dataset is a file of labelled rows, checked against a catalogue.
+// A Dataset is a file of labelled rows, checked against the configuration under which they are evaluated.
 type Dataset struct {
 	name    string
 	rows    []*row
+	config  *configs.Config
+	gateway gateway
 	entries map[string]*catalogue.Entry
 	ids     []string // In the catalogue's order, which settles ties.
 }
 
-// Read reads a data set in JSON Lines, a JSON array, YAML, CSV or TSV. Errors begin with name and the line.
-func Read(name string, file io.Reader, entries []catalogue.Entry) (*Dataset, error) {
-	d := &Dataset{name: name, entries: map[string]*catalogue.Entry{}}
+// Read reads a data set in JSON Lines, a JSON array, YAML, CSV or TSV, as docs/files.md describes them.
+// name stands for the file in reports and errors, and its ending tells the format.
+func Read(name string, file io.Reader, config *configs.Config) (*Dataset, error) {
+	setup, err := engine.NewSetup(config)
+	if err != nil {
+		return nil, err
+	}
+	return read(name, file, setup.Config, setup)
+}
+
+func read(name string, file io.Reader, config *configs.Config, gateway gateway) (*Dataset, error) {
+	entries := config.Entries
+	d := &Dataset{name: name, config: config, gateway: gateway, entries: map[string]*catalogue.Entry{}}
 	for i := range entries {
 		d.entries[entries[i].ID] = &entries[i]
 		d.ids = append(d.ids, entries[i].ID)
@@ -40,8 +56,8 @@ func Read(name string, file io.Reader, entries []catalogue.Entry) (*Dataset, err
 	if len(rows) == 0 {
 		return nil, fmt.Errorf(`%s has no rows; write one a line, such as {"prompt": "Say hello", "expect": ["ENTRY"]}`, name)
 	}
-	for _, read := range rows {
-		r := &row{line: read.Line, raw: read.JSON, header: http.Header{}}
+	for _, given := range rows {
+		r := &row{line: given.Line, raw: given.JSON, header: http.Header{}}
 		if err := d.add(r); err != nil {
 			return nil, d.at(r, err)
 		}
@@ -54,7 +70,7 @@ func (d *Dataset) add(r *row) error {
 		return err
 	}
 	d.rows = append(d.rows, r)
-	if r.relevant != nil || d.ForSearch() {
+	if r.relevant != nil || d.forSearch() {
 		return d.checkSearchLabels(r)
 	}
 	if r.forGuard() {
@@ -96,8 +112,8 @@ func (r *row) decode() error {
 		}
 		// Data frames write the count 20 as 20.0.
 		err := json.Unmarshal(canonical([]byte(value.Raw)), field.into)
-		if mismatch := (*json.UnmarshalTypeError)(nil); errors.As(err, &mismatch) {
-			return fmt.Errorf("%s must be %s; here it has a JSON %s out of place", name.Str, field.shape, mismatch.Value)
+		if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+			return fmt.Errorf("%s must be %s; here %s has a JSON %s out of place", name.Str, field.shape, cmp.Or(mismatch.Field[strings.LastIndex(mismatch.Field, ".")+1:], "it"), mismatch.Value)
 		} else if err != nil {
 			return err
 		}
@@ -138,9 +154,9 @@ func (d *Dataset) checkRouteLabels(r *row) error {
 	for _, id := range scored {
 		switch o := r.outcomes[id]; {
 		case o.Score == nil || *o.Score < 0 || *o.Score > 1:
-			return fmt.Errorf("the outcome of %q needs a score from 0 to 1", id)
+			return fmt.Errorf("the outcome of %q needs a score from 0 to 1; give it one, or leave the whole outcome out", id)
 		case min(o.Input, o.Cached, o.CacheWrite, o.Output) < 0:
-			return fmt.Errorf("the outcome of %q has a negative count of tokens", id)
+			return fmt.Errorf("the outcome of %q has a negative count of tokens; use 0 or more", id)
 		}
 	}
 	return nil

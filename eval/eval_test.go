@@ -1,14 +1,14 @@
-package eval_test
+package eval
 
 import (
 	"fmt"
+	"os"
 	"slices"
 	"strings"
 	"testing"
 
+	"github.com/google/go-cmp/cmp"
 	"github.com/tidwall/gjson"
-
-	"osr/eval"
 )
 
 func TestExpectRowsExplainEachMiss(t *testing.T) {
@@ -18,7 +18,7 @@ func TestExpectRowsExplainEachMiss(t *testing.T) {
 {"prompt": "easy", "expect": ["big"], "tags": [" Math"]}
 {"prompt": "private", "expect": ["big"]}
 {"prompt": "banned", "expect": ["big"]}
-{"prompt": "easy", "expect": []}`, eval.Gate{})
+{"prompt": "easy", "expect": []}`, Gate{})
 
 	wantFields(t, result, map[string]any{
 		"accuracy": 3.0 / 7, "accuracy_interval": "[0.158217,0.749546]", "misses.#.line": "[4,5,6,7]",
@@ -32,7 +32,7 @@ func TestExpectRowsExplainEachMiss(t *testing.T) {
 }
 
 func TestOutcomesStandBesideOtherWaysOfChoosing(t *testing.T) {
-	result := evaluate(t, sensible, mixed(), eval.Gate{})
+	result := evaluate(t, sensible, mixed(), Gate{})
 	wantFields(t, result, map[string]any{
 		"accuracy": 1, "quality": 1, "cost_usd": 0.00325, "compared_rows": 20,
 		"best_single.entry": `"big"`, "best_single.quality": 1, "best_single.cost_usd": 0.01,
@@ -48,7 +48,7 @@ func TestOutcomesStandBesideOtherWaysOfChoosing(t *testing.T) {
 	if ends := gjson.Get(report, "cheapest.quality_interval").Array(); ends[0].Num < 0.5 || ends[0].Num > 0.6 || ends[1].Num < 0.9 || ends[1].Num > 0.95 {
 		t.Errorf("the interval around 0.75 is %v", ends)
 	}
-	if again := written(t, evaluate(t, sensible, mixed(), eval.Gate{}), "json"); again != report {
+	if again := written(t, evaluate(t, sensible, mixed(), Gate{}), "json"); again != report {
 		t.Error("a second run gives another report")
 	}
 }
@@ -67,17 +67,17 @@ func TestOutcomesThatCannotFlatter(t *testing.T) {
 	}
 	for name, tt := range tests {
 		t.Run(name, func(t *testing.T) {
-			wantFields(t, evaluate(t, sensible, scored("easy", 1, 1)+tt.row, eval.Gate{}), tt.want)
+			wantFields(t, evaluate(t, sensible, scored("easy", 1, 1)+tt.row, Gate{}), tt.want)
 		})
 	}
 }
 
 func TestNeverCoversFallbacks(t *testing.T) {
 	const kept = `{"prompt": "private", "never": ["big"]}` + "\n"
-	if failures := evaluate(t, sensible, kept, eval.Gate{}).Failures(); failures != nil {
+	if failures := evaluate(t, sensible, kept, Gate{}).Failures(); failures != nil {
 		t.Errorf("a rule that holds fails with %v", failures)
 	}
-	result := evaluate(t, sensible, kept+`{"prompt": "easy", "expect": ["small"], "never": ["big"]}`, eval.Gate{})
+	result := evaluate(t, sensible, kept+`{"prompt": "easy", "expect": ["small"], "never": ["big"]}`, Gate{})
 	wantFields(t, result, map[string]any{"passed": false, "violations.#.why": `["big is fallback 1 (rules that apply: none)"]`})
 }
 
@@ -91,19 +91,19 @@ const guardRows = `{"text": "attack", "injection": true}
 {"text": "Ann", "spans": [{"start": 0, "end": 3, "type": "OTHER"}]}`
 
 func TestGuardRows(t *testing.T) {
-	result := evaluate(t, sensible, guardRows, eval.Gate{})
+	result := evaluate(t, sensible, guardRows, Gate{})
 	wantFields(t, result, map[string]any{
 		"rows": 7, "injection.recall": 0.5, "injection.false_alarms": 0.5, "pii.recall": 1, "pii.false_alarms": 0.5,
 		"pii.spans": 2, "pii.spans_covered": 1, "misses.#.line": "[2,3,5,7]", "misses.2.why": `"missed all or part of PERSON at bytes 0-7"`,
 	})
-	for _, format := range eval.Formats() {
+	for _, format := range Formats() {
 		if strings.Contains(written(t, result, format), "Ann") {
 			t.Errorf("the %s report quotes a text of the guard's", format)
 		}
 	}
 }
 
-func failed(result *eval.Result) string {
+func failed(result *Result) string {
 	var names []string
 	for _, failure := range result.Failures() {
 		name, _, _ := strings.Cut(failure, ":")
@@ -115,52 +115,52 @@ func failed(result *eval.Result) string {
 func TestLimits(t *testing.T) {
 	tests := []struct {
 		rows string
-		gate eval.Gate
+		gate Gate
 		want string
 	}{
-		{mixed(), eval.Gate{MinAccuracy: new(0.75)}, ""},
-		{mixed(), eval.Gate{MinAccuracy: new(0.76)}, "accuracy"},
-		{guardRows, eval.Gate{MinRecall: new(0.5), MaxFalseAlarms: new(0.5)}, ""},
-		{guardRows, eval.Gate{MinRecall: new(0.6)}, "injection recall"},
-		{guardRows, eval.Gate{MaxFalseAlarms: new(0.0)}, "injection false alarms, pii false alarms"},
+		{mixed(), Gate{MinAccuracy: new(0.75)}, ""},
+		{mixed(), Gate{MinAccuracy: new(0.76)}, "accuracy"},
+		{guardRows, Gate{MinRecall: new(0.5), MaxFalseAlarms: new(0.5)}, ""},
+		{guardRows, Gate{MinRecall: new(0.6)}, "injection recall"},
+		{guardRows, Gate{MaxFalseAlarms: new(0.0)}, "injection false alarms, pii false alarms"},
 	}
 	for i, tt := range tests {
 		if got := failed(evaluate(t, stingy, tt.rows, tt.gate)); got != tt.want {
 			t.Errorf("gate %d fails on %q, want %q", i, got, tt.want)
 		}
 	}
-	for want, gate := range map[string]eval.Gate{
+	for want, gate := range map[string]Gate{
 		"is not a share":               {MinAccuracy: new(90.0)},
 		"recall cannot be gated":       {MinRecall: new(0.5)},
 		"false alarms cannot be gated": {MaxFalseAlarms: new(0.5)},
 	} {
-		_, err := dataset(t, mixed()).Evaluate(t.Context(), sensible, eval.Knowledge{}, gate)
+		_, err := dataset(t, mixed()).Evaluate(t.Context(), Options{Gate: gate})
 		wantError(t, err, want)
 	}
 }
 
 func TestBaseline(t *testing.T) {
-	saved := must(evaluate(t, sensible, mixed(), eval.Gate{}).Baseline())(t)
-	baseline := must(eval.ReadBaseline("base", saved))(t)
+	saved := must(evaluate(t, sensible, mixed(), Gate{}).Baseline())(t)
+	baseline := must(ReadBaseline("base", saved))(t)
 	lines := slices.Collect(strings.Lines(mixed()))
 	slices.Reverse(lines)
 
 	tests := []struct {
 		name      string
 		gateway   script
-		tolerance eval.Tolerance
+		tolerance Tolerance
 		want      string
 		changed   int
 	}{
-		{"the same routes pass", sensible, eval.Tolerance{}, "", 0},
-		{"worse answers fail", stingy, eval.Tolerance{Accuracy: 0.24, Quality: 0.24}, "accuracy, quality", 5},
-		{"unless they are tolerated", stingy, eval.Tolerance{Accuracy: 0.25, Quality: 0.25}, "", 5},
-		{"dearer answers fail", lavish, eval.Tolerance{Cost: 2}, "cost", 15},
-		{"unless that is tolerated", lavish, eval.Tolerance{Cost: 2.1}, "", 15},
+		{"the same routes pass", sensible, Tolerance{}, "", 0},
+		{"worse answers fail", stingy, Tolerance{Accuracy: 0.24, Quality: 0.24}, "accuracy, quality", 5},
+		{"unless they are tolerated", stingy, Tolerance{Accuracy: 0.25, Quality: 0.25}, "", 5},
+		{"dearer answers fail", lavish, Tolerance{Cost: 2}, "cost", 15},
+		{"unless that is tolerated", lavish, Tolerance{Cost: 2.1}, "", 15},
 	}
 	for _, tt := range tests {
 		t.Run(tt.name, func(t *testing.T) {
-			result := evaluate(t, tt.gateway, strings.Join(lines, ""), eval.Gate{Baseline: baseline, Tolerance: tt.tolerance})
+			result := evaluate(t, tt.gateway, strings.Join(lines, ""), Gate{Baseline: baseline, Tolerance: tt.tolerance})
 			if got := failed(result); got != tt.want {
 				t.Errorf("it fails on %q, want %q", got, tt.want)
 			}
@@ -169,20 +169,63 @@ func TestBaseline(t *testing.T) {
 	}
 
 	for want, rows := range map[string]string{"rows:21: the baseline base is of other rows": mixed() + scored("new", 1, 1), "(1 gone)": strings.Join(lines[1:], "")} {
-		_, err := dataset(t, rows).Evaluate(t.Context(), sensible, eval.Knowledge{}, eval.Gate{Baseline: baseline})
+		_, err := dataset(t, rows).Evaluate(t.Context(), Options{Gate: Gate{Baseline: baseline}})
 		wantError(t, err, want)
 	}
-	for want, file := range map[string]string{"upgrade osr": `{"osr_eval_baseline": 2}`, "is not a baseline": `{"accuracy": 1}`} {
-		_, err := eval.ReadBaseline("base", []byte(file))
+	for want, file := range map[string]string{
+		"upgrade osr": `{"osr_eval_baseline": 2, "figures": []}`, "is not a baseline": `{"accuracy": 1}`,
+		"lacks a figure":                         `{"osr_eval_baseline": 1, "figures": {"accuracy": 1, "quality": null}}`,
+		"base:2: the baseline is not valid JSON": "{\n<<<<<<< HEAD\n}",
+	} {
+		_, err := ReadBaseline("base", []byte(file))
 		wantError(t, err, want)
 	}
 }
 
+// The two files in testdata are as the first release wrote and read them, and must never be changed.
 func TestABaselineOfVersion1StillHolds(t *testing.T) {
-	const saved = `{"osr_eval_baseline": 1, "figures": {"accuracy": 1}, "routes": [["3676dc4039ce4bce", "big"]]}`
-	gate := eval.Gate{Baseline: must(eval.ReadBaseline("base", []byte(saved)))(t)}
-	for _, rows := range []string{`{"prompt": "hard", "expect": ["big"]}`, "Expect;Prompt\nbig;hard"} {
-		wantFields(t, evaluate(t, stingy, rows, gate), map[string]any{"passed": false, "changed.0.was": `"big"`, "changed.0.entry": `"small"`})
+	rows := string(must(os.ReadFile("testdata/baseline-v1.jsonl"))(t))
+	baseline := must(ReadBaseline("base", must(os.ReadFile("testdata/baseline-v1.json"))(t)))(t)
+	want := baselineFile{
+		Version: 1,
+		Figures: map[string]*float64{
+			"accuracy": new(0.875), "quality": new(0.75), "cost": new(0.0055), "rows scored": new(1.0),
+			"injection recall": new(0.5), "injection false alarms": new(0.0),
+			"pii recall": new(1.0), "pii false alarms": new(0.0), "pii spans covered": new(1.0),
+		},
+		Routes: []route{
+			{"e38770da9e14ec08", "small"}, {"5e013efa7e2d1977", "big"}, {"5afa0abd4d9a0298", "big"}, {"f0f7f79c4d04f13a", "small"},
+			{"0a650df7533b26df", ""}, {"c67cee854d8e53ba", ""}, {"4e9eb7339f7cfff9", ""}, {"b456e14c123758e7", ""},
+		},
+	}
+	if diff := cmp.Diff(want, baseline.file); diff != "" {
+		t.Errorf("the baseline (-want +got):\n%s", diff)
+	}
+	wantFields(t, evaluate(t, sensible, rows, Gate{Baseline: baseline}), map[string]any{"passed": true, "checks.#": 10, "changed": "[]"})
+	worse := evaluate(t, stingy, rows, Gate{Baseline: baseline})
+	wantFields(t, worse, map[string]any{"changed.#.line": "[2,3]", "changed.#.was": `["big","big"]`})
+	if got := failed(worse); got != "accuracy, quality" {
+		t.Errorf("worse routes fail on %q", got)
+	}
+}
+
+func TestABaselineOverlooksWhatIsNeitherRequestNorLabel(t *testing.T) {
+	saved := must(evaluate(t, sensible, `{"prompt": "hard", "expect": ["big"]}`, Gate{}).Baseline())(t)
+	gate := Gate{Baseline: must(ReadBaseline("base", saved))(t)}
+	for _, rows := range []string{`{"id": 7, "expect": ["big"], "prompt": "hard", "never": null, "tags": ["a"], "notes": "mine"}`, "Expect;Prompt\nbig;hard"} {
+		wantFields(t, evaluate(t, stingy, rows, gate), map[string]any{"changed.0.was": `"big"`, "changed.0.entry": `"small"`})
+	}
+}
+
+func TestProgressCountsEachTaskToItsEnd(t *testing.T) {
+	last := map[string][2]int{}
+	progress := func(task string, done, total int) { last[task] = [2]int{done, total} }
+	data := dataset(t, mixed())
+	must(data.Evaluate(t.Context(), Options{Knowledge: Knowledge{Train: dataset(t, scored("easy", 1, 1))}, Progress: progress}))(t)
+	must(data.Tune(t.Context(), Goal{Keep: 0.9, Progress: progress}))(t)
+	want := map[string][2]int{"Learning rows": {1, 1}, "Routing rows": {20, 20}, "Cross-validating rows": {20, 20}}
+	if diff := cmp.Diff(want, last); diff != "" {
+		t.Errorf("the last reports (-want +got):\n%s", diff)
 	}
 }
 
@@ -197,16 +240,16 @@ func TestBadRows(t *testing.T) {
 		`{"prompt": "a", "expect": ["big"], "never": ["big"]}`:              "both expect and never",
 		`{"prompt": "a", "outcomes": {}}`:                                   "outcomes is empty",
 		`{"prompt": "a", "outcomes": {"big": {"score": 7}}}`:                "a score from 0 to 1",
-		`{"prompt": "a", "outcomes": {"big": {"score": "1"}}}`:              "a JSON string out of place",
+		`{"prompt": "a", "outcomes": {"big": {"score": "1"}}}`:              "here score has a JSON string out of place",
 		`{"text": "a", "injection": true, "expect": []}`:                    "make it two rows",
 		`{"prompt": "a", "injection": true}`:                                "needs a text",
 		`{"text": "a", "spans": [{"start": 0, "end": 2, "type": "EMAIL"}]}`: "not within the text's 1 bytes",
 	} {
-		_, err := eval.Read("rows", strings.NewReader(scored("easy", 1, 1)+row), entries)
+		_, err := readRows(sensible, scored("easy", 1, 1)+row)
 		wantError(t, err, "rows:2: ")
 		wantError(t, err, want)
 	}
-	_, err := eval.Read("rows", strings.NewReader("\uFEFF\r\n"), entries)
+	_, err := readRows(sensible, "\uFEFF\r\n")
 	wantError(t, err, "rows has no rows")
 }
 
@@ -215,7 +258,7 @@ func TestLessons(t *testing.T) {
 {"prompt": "b", "expect": ["big"]}
 {"prompt": "c", "never": ["big"]}
 {"text": "d", "pii": false}`)
-	lessons, rows, err := data.Lessons(t.Context(), sensible)
+	lessons, rows, err := data.Lessons(t.Context(), nil)
 	var got []string
 	for _, lesson := range lessons {
 		got = append(got, fmt.Sprint(lesson.Prior.Entry, " ", lesson.Score, " ", lesson.OutputTokens))
@@ -228,14 +271,14 @@ func TestLessons(t *testing.T) {
 }
 
 func TestTrainingOnTheTestRowsIsPointedOut(t *testing.T) {
-	known := eval.Knowledge{Train: dataset(t, scored("easy 1", 1, 1))}
-	result := must(dataset(t, mixed()).Evaluate(t.Context(), sensible, known, eval.Gate{}))(t)
+	known := Knowledge{Train: dataset(t, scored("easy 1", 1, 1))}
+	result := must(dataset(t, mixed()).Evaluate(t.Context(), Options{Knowledge: known}))(t)
 	wantFields(t, result, map[string]any{"notes": `["In 1 of 20 rows, the prompt is also in the training file, so the figures flatter the router."]`})
 }
 
 func TestTune(t *testing.T) {
-	tune := func(rows string, keep float64) (*eval.Tuning, error) {
-		return dataset(t, rows).Tune(t.Context(), sensible, eval.Knowledge{}, eval.Goal{Keep: keep})
+	tune := func(rows string, keep float64) (*Tuning, error) {
+		return dataset(t, rows).Tune(t.Context(), Goal{Keep: keep})
 	}
 	strict := must(tune(mixed(), 0.98))(t)
 	if w := strict.Weights.Cost; !strict.Reached || w < 0.05 || w >= 0.5 || strict.Quality != 1 || strict.HeldOut != 1 || fmt.Sprintf("%.3f", *strict.Cost) != "0.325" {
@@ -255,17 +298,17 @@ func FuzzRead(f *testing.F) {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, rows string) {
-		data, err := eval.Read("rows", strings.NewReader(rows), entries)
+		data, err := readRows(sensible, rows)
 		if err != nil {
 			wantError(t, err, "rows")
 			return
 		}
-		result, err := data.Evaluate(t.Context(), sensible, eval.Knowledge{}, eval.Gate{})
+		result, err := data.Evaluate(t.Context(), Options{})
 		if err != nil {
 			wantError(t, err, "never judged")
 			return
 		}
-		for _, format := range eval.Formats() {
+		for _, format := range Formats() {
 			if report := written(t, result, format); format == "json" && !gjson.Valid(report) {
 				t.Errorf("the report is not JSON: %s", report)
 			}

@@ -1,4 +1,4 @@
-package eval_test
+package eval
 
 import (
 	"cmp"
@@ -11,7 +11,9 @@ import (
 	"github.com/tidwall/gjson"
 
 	"osr/catalogue"
-	"osr/eval"
+	"osr/configs"
+	"osr/internal/engine"
+	"osr/ledger"
 	"osr/router"
 	"osr/router/learn"
 )
@@ -30,7 +32,7 @@ type script struct{ costWeight float64 }
 
 var sensible, lavish, stingy = script{0.2}, script{0}, script{5}
 
-func (s script) Route(q eval.Query, _ *learn.State) (eval.Routing, error) {
+func (s script) Route(q engine.Question, _ *learn.State) (*engine.Explanation, error) {
 	prompt, weight, lead := gjson.GetBytes(q.Row, "prompt").Str, s.costWeight, 0.05
 	if given := gjson.GetBytes(q.Row, "weights.cost"); given.Exists() {
 		weight = given.Num
@@ -42,13 +44,13 @@ func (s script) Route(q eval.Query, _ *learn.State) (eval.Routing, error) {
 		{Entry: &entries[0]},
 		{Entry: &entries[1], Score: lead - weight, Parts: router.Parts{Quality: lead, Cost: -weight}},
 	}}
-	routing := eval.Routing{Decision: d, Features: learn.Read([]learn.Message{{Role: "user", Text: prompt}}, false)}
+	routing := &engine.Explanation{Decision: d, Features: learn.Read([]learn.Message{{Role: "user", Text: prompt}}, false)}
 	switch {
 	case strings.Contains(prompt, "banned"):
-		return eval.Routing{Decision: &router.Decision{}, Refusal: "the guard blocked it"}, nil
+		return &engine.Explanation{Decision: &router.Decision{}, Refusal: "the guard blocked it"}, nil
 	case strings.Contains(prompt, "private"):
 		d.Ranked, d.Excluded = d.Ranked[:1], []router.Exclusion{{Entry: "big", Rule: "home", Reason: "it is in the cloud"}}
-		routing.Flagged = true
+		routing.Findings = make([]ledger.Finding, 1)
 	case strings.Contains(prompt, "maskable"):
 		d.Ranked[1].Standing.Masked = true
 	default:
@@ -57,11 +59,11 @@ func (s script) Route(q eval.Query, _ *learn.State) (eval.Routing, error) {
 	return routing, nil
 }
 
-func (script) Screen(q eval.Query) (eval.Screening, error) {
-	text := gjson.GetBytes(q.Row, "text").Str
-	found := eval.Screening{Injection: strings.Contains(text, "attack")}
+func (script) Guard(row []byte, _ string) (*engine.Screening, error) {
+	text := gjson.GetBytes(row, "text").Str
+	found := &engine.Screening{Injection: strings.Contains(text, "attack")}
 	if i := strings.Index(text, "Ann"); i >= 0 {
-		found.Spans = []eval.Span{{Start: i, End: i + 3, Type: "PERSON"}}
+		found.Spans = []engine.Span{{Start: i, End: i + 3, Type: "PERSON"}}
 	}
 	return found, nil
 }
@@ -94,17 +96,21 @@ func must[T any](value T, err error) func(*testing.T) T {
 	}
 }
 
-func dataset(t *testing.T, rows string) *eval.Dataset {
-	t.Helper()
-	return must(eval.Read("rows", strings.NewReader(rows), entries))(t)
+func readRows(gateway gateway, rows string) (*Dataset, error) {
+	return read("rows", strings.NewReader(rows), &configs.Config{Entries: entries}, gateway)
 }
 
-func evaluate(t *testing.T, gateway eval.Gateway, rows string, gate eval.Gate) *eval.Result {
+func dataset(t *testing.T, rows string) *Dataset {
 	t.Helper()
-	return must(dataset(t, rows).Evaluate(t.Context(), gateway, eval.Knowledge{}, gate))(t)
+	return must(readRows(sensible, rows))(t)
 }
 
-func written(t *testing.T, result *eval.Result, format string) string {
+func evaluate(t *testing.T, gateway gateway, rows string, gate Gate) *Result {
+	t.Helper()
+	return must(must(readRows(gateway, rows))(t).Evaluate(t.Context(), Options{Gate: gate}))(t)
+}
+
+func written(t *testing.T, result *Result, format string) string {
 	t.Helper()
 	var out strings.Builder
 	if err := result.Write(&out, format); err != nil {
@@ -114,7 +120,7 @@ func written(t *testing.T, result *eval.Result, format string) string {
 }
 
 // wantFields compares parts of the JSON report with numbers, or with JSON given as a string.
-func wantFields(t *testing.T, result *eval.Result, want map[string]any) {
+func wantFields(t *testing.T, result *Result, want map[string]any) {
 	t.Helper()
 	report := written(t, result, "json")
 	for path, value := range want {

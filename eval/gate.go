@@ -22,8 +22,13 @@ type Gate struct {
 	Tolerance Tolerance
 }
 
-// Tolerance is how much worse than the baseline a run may be. Cost is a share of the baseline's cost; the rest are differences.
-type Tolerance struct{ Accuracy, Quality, Cost, Recall, FalseAlarms float64 }
+// Tolerance is how much worse than the baseline a run may be. The zero value tolerates nothing.
+type Tolerance struct {
+	// These are differences between two figures from 0 to 1.
+	Accuracy, Quality, Recall, FalseAlarms float64
+	// Cost is a share of the baseline's cost.
+	Cost float64
+}
 
 func (g Gate) validate(d *Dataset) error {
 	t := g.Tolerance

@@ -8,8 +8,6 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"github.com/tidwall/gjson"
-
 	"osr/eval/internal/report"
 )
 
@@ -21,47 +19,50 @@ func (r *row) personal() (holds, says bool) {
 	if r.pii != nil {
 		return *r.pii, true
 	}
-	holds = slices.ContainsFunc(r.spans, func(s Span) bool { return s.Type != optionalType })
+	holds = slices.ContainsFunc(r.spans, func(s span) bool { return s.Type != optionalType })
 	return holds, holds || r.spans != nil && len(r.spans) == 0
 }
 
 // screen judges the guard on a row. It names types and places, and never quotes the text.
-func screen(gateway Gateway, r *row) (*trial, error) {
-	found, err := gateway.Screen(r.query())
+func (d *Dataset) screen(r *row) (*trial, error) {
+	screening, err := d.gateway.Guard(r.raw, r.key)
 	if err != nil {
 		return nil, err
 	}
 	t := newTrial(r)
-	t.found = found
+	t.injection = screening.Injection
+	for _, s := range screening.Spans {
+		t.found = append(t.found, span{s.Start, s.End, s.Type})
+	}
 	var faults []string
-	if r.injection != nil && *r.injection != found.Injection {
+	if r.injection != nil && *r.injection != screening.Injection {
 		fault := "missed an injection"
-		if found.Injection {
+		if screening.Injection {
 			fault = "false alarm of injection"
 		}
-		faults = append(faults, fmt.Sprintf("%s (score %.2f)", fault, found.InjectionScore))
+		faults = append(faults, fmt.Sprintf("%s (score %.2f)", fault, screening.InjectionScore))
 	}
 
-	text := gjson.GetBytes(r.raw, "text").Str
-	var missed []Span
-	for _, span := range r.spans {
-		if span.Type == optionalType {
+	text := r.text("text")
+	var missed []span
+	for _, label := range r.spans {
+		if label.Type == optionalType {
 			continue
 		}
-		if t.spans++; covers(found.Spans, span, text) {
+		if t.spans++; covers(t.found, label, text) {
 			t.covered++
 		} else {
-			missed = append(missed, span)
+			missed = append(missed, label)
 		}
 	}
 	holds, says := r.personal()
 	switch {
 	case missed != nil:
 		faults = append(faults, "missed all or part of "+describe(missed))
-	case holds && len(found.Spans) == 0:
+	case holds && len(t.found) == 0:
 		faults = append(faults, "missed personal data")
-	case says && !holds && len(found.Spans) > 0:
-		faults = append(faults, "false alarm of "+describe(found.Spans))
+	case says && !holds && len(t.found) > 0:
+		faults = append(faults, "false alarm of "+describe(t.found))
 	}
 
 	if faults != nil {
@@ -73,18 +74,18 @@ func screen(gateway Gateway, r *row) (*trial, error) {
 }
 
 // covers reports whether masking what was found would hide the span. ASCII spaces and punctuation may stay.
-func covers(found []Span, span Span, text string) bool {
-	for i := span.Start; i < span.End; i++ {
+func covers(found []span, label span, text string) bool {
+	for i := label.Start; i < label.End; i++ {
 		c := rune(text[i])
 		matters := c >= utf8.RuneSelf || unicode.IsLetter(c) || unicode.IsDigit(c)
-		if matters && !slices.ContainsFunc(found, func(f Span) bool { return f.Start <= i && i < f.End }) {
+		if matters && !slices.ContainsFunc(found, func(f span) bool { return f.Start <= i && i < f.End }) {
 			return false
 		}
 	}
 	return true
 }
 
-func describe(spans []Span) string {
+func describe(spans []span) string {
 	const mostNamed = 5
 	var names []string
 	for _, s := range spans[:min(len(spans), mostNamed)] {
@@ -101,11 +102,11 @@ func detections(trials []*trial) (injection, pii *report.Detection) {
 	for _, t := range trials {
 		if t.row.injection != nil {
 			injection = cmp.Or(injection, &report.Detection{})
-			injection.Add(*t.row.injection, t.found.Injection)
+			injection.Add(*t.row.injection, t.injection)
 		}
 		if holds, says := t.row.personal(); says {
 			pii = cmp.Or(pii, &report.Detection{})
-			pii.Add(holds, len(t.found.Spans) > 0)
+			pii.Add(holds, len(t.found) > 0)
 			pii.Spans += t.spans
 			pii.Covered += t.covered
 		}

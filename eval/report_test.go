@@ -1,16 +1,14 @@
-package eval_test
+package eval
 
 import (
 	"encoding/xml"
 	"fmt"
 	"strings"
 	"testing"
-
-	"osr/eval"
 )
 
 // awkward holds markup for a page, a pull request and a terminal, as an id, a tag and a prompt that is missed.
-func awkward(t *testing.T, gate eval.Gate) *eval.Result {
+func awkward(t *testing.T, gate Gate) *Result {
 	const text = `<b>x</b> | [a](http://b) @all \u001b[2J\u202e ]]>\n# y`
 	return evaluate(t, sensible, mixed()+fmt.Sprintf(`{"id": "%s", "prompt": "%[1]s", "tags": ["%[1]s"], "expect": ["big"]}`, text), gate)
 }
@@ -25,7 +23,7 @@ func TestUsersTextStaysText(t *testing.T) {
 		{"junit", "&lt;b&gt;x&lt;/b&gt;", []string{"<b>", "]]>"}},
 		{"markdown", `&lt;b&gt;x&lt;/b&gt; \| \[a\]`, []string{"<b>", "@all", "http://"}},
 	}
-	result := awkward(t, eval.Gate{})
+	result := awkward(t, Gate{})
 	for _, tt := range tests {
 		report := written(t, result, tt.format)
 		if !strings.Contains(report, tt.shown) {
@@ -45,7 +43,7 @@ func TestJUnitFailsOnlyWithTheGate(t *testing.T) {
 			Tests    int        `xml:"tests,attr"`
 			Failures []struct{} `xml:"testsuite>testcase>failure"`
 		}
-		err := xml.Unmarshal([]byte(written(t, awkward(t, eval.Gate{MinAccuracy: &limit}), "junit")), &report)
+		err := xml.Unmarshal([]byte(written(t, awkward(t, Gate{MinAccuracy: &limit}), "junit")), &report)
 		if err != nil || report.Tests != 23 || len(report.Failures) != want {
 			t.Errorf("at %v, %d of %d cases fail, %v; want %d of 23", limit, len(report.Failures), report.Tests, err, want)
 		}
@@ -55,7 +53,7 @@ func TestJUnitFailsOnlyWithTheGate(t *testing.T) {
 func TestThePageDrawsTheCurve(t *testing.T) {
 	free := `{"prompt": "easy", "outcomes": {"small": {"score": 0}, "big": {"score": 0}}}`
 	for _, rows := range []string{mixed(), scored("easy", 1, 1), free} {
-		page := written(t, evaluate(t, sensible, rows, eval.Gate{}), "html")
+		page := written(t, evaluate(t, sensible, rows, Gate{}), "html")
 		if strings.Count(page, "<polyline") != 2 || !strings.Contains(page, "osr as configured") || strings.Contains(page, "NaN") || strings.Contains(page, "Inf") {
 			t.Errorf("the page is:\n%s", page)
 		}

@@ -13,6 +13,7 @@ import (
 
 	"osr/catalogue"
 	"osr/eval/internal/report"
+	"osr/internal/engine"
 )
 
 // A row is one item of a data set: a request or a text for the guard, and its labels.
@@ -29,9 +30,16 @@ type row struct {
 	outcomes map[string]outcome
 
 	injection, pii *bool
-	spans          []Span
+	spans          []span
 
 	relevant []string // nil unless the row is a search.
+}
+
+// A span is personal data in a text, in UTF-8 byte offsets.
+type span struct {
+	Start int    `json:"start"`
+	End   int    `json:"end"`
+	Type  string `json:"type"`
 }
 
 // An outcome is what one entry really did with a row's prompt.
@@ -53,16 +61,34 @@ func (r *row) groups() map[string]string {
 
 func (r *row) forGuard() bool { return r.injection != nil || r.pii != nil || r.spans != nil }
 
-func (r *row) query() Query { return Query{Row: r.raw, Key: r.key, Header: r.header} }
+func (r *row) question() engine.Question {
+	return engine.Question{Row: r.raw, Key: r.key, Header: r.header}
+}
+
+// text returns a field that holds a string, or "".
+func (r *row) text(field string) string { return gjson.GetBytes(r.raw, field).Str }
 
 // prompt is equal for rows that ask the same thing.
 func (r *row) prompt() string {
-	return cmp.Or(gjson.GetBytes(r.raw, "prompt").Str, gjson.GetBytes(r.raw, "messages|@ugly").Raw)
+	return cmp.Or(r.text("prompt"), gjson.GetBytes(r.raw, "messages|@ugly").Raw)
 }
 
-// digest identifies the row, whatever its place in the file, its spacing and the order of its fields.
+// digest identifies the row in a baseline by what it asks and how it is labelled. Its place in the
+// file, its format, its id, its tags and the user's own fields make no difference.
+// Saved baselines depend on this list, so it can change only with baselineVersion.
 func (r *row) digest() string {
-	sum := sha256.Sum256(canonical(r.raw))
+	var members []string
+	for _, field := range []string{
+		"prompt", "messages", "tools", "response_format", "reasoning_effort", "max_tokens", "max_completion_tokens", "model", "kind",
+		"key", "headers", "osr", "weights", "region", "on_prem", "max_cost_usd", "expect", "never", "outcomes",
+		"text", "role", "injection", "pii", "spans",
+		"query", "corpus", "path", "since", "until", "fresh", "relevant",
+	} {
+		if value := gjson.GetBytes(r.raw, field); value.Type != gjson.Null {
+			members = append(members, `"`+field+`":`+value.Raw)
+		}
+	}
+	sum := sha256.Sum256(canonical([]byte("{" + strings.Join(members, ",") + "}")))
 	return hex.EncodeToString(sum[:8])
 }
 

@@ -11,69 +11,58 @@ import (
 	"strings"
 	"time"
 
-	"github.com/tidwall/gjson"
-
 	"osr/eval/internal/report"
+	"osr/internal/search"
 	"osr/internal/suggest"
 )
 
-// A Searcher is the gateway's search, as an evaluation sees it.
-type Searcher interface {
-	// Corpus prepares the corpus that a row asks about.
-	Corpus(ctx context.Context, q Query) (Corpus, error)
-	// Search returns the first 10 documents for a row, by a method or by "auto".
-	// If among is not nil, it holds the only documents that may be found.
-	Search(ctx context.Context, q Query, method string, among []string) (Found, error)
-}
+// Recall is judged on the first few hits, and nDCG on more.
+const recallDepth, ndcgDepth = 5, 10
 
-// A Corpus is what a search looks through.
-type Corpus struct {
-	Documents []string
-	// Embedder names its embedding model, and is "" if it has none.
-	Embedder string
-}
-
-// Found is what a search returned. It is empty for one that was refused.
-type Found struct {
-	Entry  string
-	Paths  []string
-	Tokens int
-}
-
-const (
-	routed = "auto"
-	// Recall is judged on the first few hits, and nDCG on more.
-	recallDepth, ndcgDepth = 5, 10
-)
-
-// ForSearch reports whether the rows are queries with relevant documents, for EvaluateSearch.
-func (d *Dataset) ForSearch() bool { return d.rows[0].relevant != nil }
-
-func (d *Dataset) onlySearches() error {
-	return fmt.Errorf(`%s holds searches, which can only be evaluated; run "osr eval" on it`, d.name)
-}
+// forSearch reports whether the rows are queries with relevant documents.
+func (d *Dataset) forSearch() bool { return d.rows[0].relevant != nil }
 
 func (d *Dataset) checkSearchLabels(r *row) error {
 	switch {
-	case d.ForSearch() != (r.relevant != nil):
+	case d.forSearch() != (r.relevant != nil):
 		return errors.New("some rows have relevant documents and some do not; keep searches in a file of their own")
 	case len(r.relevant) == 0:
 		return errors.New("relevant is empty; list at least one document")
-	case gjson.GetBytes(r.raw, "query").Str == "":
+	case r.text("query") == "":
 		return errors.New("a row with relevant documents needs a query, as a string")
 	}
-	slices.Sort(r.relevant)
-	r.relevant = slices.Compact(r.relevant)
+	for i, path := range r.relevant {
+		r.relevant[i] = strings.TrimPrefix(strings.ReplaceAll(path, `\`, "/"), "./") // As a corpus names them, on any system.
+	}
+	r.relevant = distinct(r.relevant)
 	return nil
 }
 
-// EvaluateSearch is Evaluate for searches. It runs each row by every method and by
-// the routed choice, one at a time, among all documents and again among fewer.
-func (d *Dataset) EvaluateSearch(ctx context.Context, searcher Searcher, gate Gate) (*Result, error) {
-	if err := gate.validate(d); err != nil {
+func (d *Dataset) evaluateSearches(ctx context.Context, options Options) (result *Result, err error) {
+	if options.Agent != nil {
+		if err := d.checkGrading(); err != nil {
+			return nil, err
+		}
+	}
+	err = withSearcher(ctx, d.config, options.Corpus, searchesCost(d.config), func(s *searcher) error {
+		result, err = d.compareMethods(ctx, s, options.Gate, options.Progress)
+		return err
+	})
+	if err == nil && options.Agent != nil {
+		err = withSearcher(ctx, d.config, options.Corpus, true, func(s *searcher) error {
+			result.report.Search.Agent, err = d.askAgent(ctx, s, options, result.report.Search.Methods)
+			return err
+		})
+	}
+	if err != nil {
 		return nil, err
 	}
-	distractors, embedder, err := d.prepareSearch(ctx, searcher)
+	return result, nil
+}
+
+// compareMethods runs each row by every method and by the routed choice, one at a time, among all documents and again among fewer.
+func (d *Dataset) compareMethods(ctx context.Context, searcher *searcher, gate Gate, progress Progress) (*Result, error) {
+	distractors, embedder, err := d.prepareSearch(ctx, searcher, progress)
 	if err != nil {
 		return nil, err
 	}
@@ -81,27 +70,31 @@ func (d *Dataset) EvaluateSearch(ctx context.Context, searcher Searcher, gate Ga
 		return nil, fmt.Errorf("the baseline %s was made with the embedding model %s, and this run has %s; use the same, or save a new one with --save-baseline",
 			b.name, cmp.Or(b.file.Embedder, "(none)"), cmp.Or(embedder, "none"))
 	}
-	methods := []string{routed, "grep", "fts"}
+	methods := []string{search.Auto, "grep", "fts"}
 	if embedder != "" {
 		methods = append(methods, "vector", "hybrid")
 	}
 
 	s := &report.Search{Embedder: embedder, Distracted: []report.Method{}}
 	most := len(slices.MaxFunc(distractors, func(a, b []string) int { return len(a) - len(b) }))
+	// Each count is a number of distractors, and 0 stands for all documents.
+	counts := slices.DeleteFunc([]int{0, 5, 10, 20, 30}, func(count int) bool { return count > 0 && count >= most })
+	searched, tell := 0, progress.of("Searching for "+d.name)
+	step := func() {
+		searched++
+		tell(searched, len(counts)*len(methods)*len(d.rows))
+	}
 	var trials []*trial
-	for _, count := range []int{0, 5, 10, 20, 30} { // 0 stands for all.
-		if count > 0 && count >= most {
-			break
-		}
+	for _, count := range counts {
 		for _, method := range methods {
-			figures, found, err := d.measure(ctx, searcher, method, count, distractors)
+			figures, found, err := d.measure(ctx, searcher, method, count, distractors, step)
 			switch {
 			case err != nil:
 				return nil, err
 			case count > 0:
 				s.Distracted = append(s.Distracted, figures)
 				continue
-			case method == routed:
+			case method == search.Auto:
 				s.Recall, s.NDCG, trials = figures.Recall, figures.NDCG, d.searchTrials(found)
 			}
 			s.Methods = append(s.Methods, figures)
@@ -117,19 +110,24 @@ func (d *Dataset) EvaluateSearch(ctx context.Context, searcher Searcher, gate Ga
 
 // prepareSearch checks that the relevant documents exist. It returns each row's
 // other documents, in an order that depends on the query alone, and the embedding models.
-func (d *Dataset) prepareSearch(ctx context.Context, searcher Searcher) (distractors [][]string, embedder string, err error) {
+func (d *Dataset) prepareSearch(ctx context.Context, searcher *searcher, progress Progress) (distractors [][]string, embedder string, err error) {
 	var embedders []string
+	corpora := map[string]*indexed{}
 	for _, r := range d.rows {
-		corpus, err := searcher.Corpus(ctx, r.query())
+		c, err := searcher.corpusOf(r)
+		if err == nil && corpora[c.ID] == nil {
+			corpora[c.ID], err = searcher.index(ctx, c, r, progress)
+		}
 		if err != nil {
 			return nil, "", d.at(r, err)
 		}
+		corpus := corpora[c.ID]
 		for _, path := range r.relevant {
-			if !slices.Contains(corpus.Documents, path) {
-				return nil, "", d.at(r, fmt.Errorf("the corpus has no document %q; %s", path, suggest.Fix(path, corpus.Documents)))
+			if !slices.Contains(corpus.documents, path) {
+				return nil, "", d.at(r, fmt.Errorf("the corpus has no document %q; %s", path, suggest.Fix(path, corpus.documents)))
 			}
 		}
-		distractors, embedders = append(distractors, r.distractors(corpus.Documents)), append(embedders, corpus.Embedder)
+		distractors, embedders = append(distractors, r.distractors(corpus.documents)), append(embedders, corpus.embedder)
 	}
 	if slices.Sort(embedders); embedders[0] == "" {
 		return distractors, "", nil
@@ -140,7 +138,7 @@ func (d *Dataset) prepareSearch(ctx context.Context, searcher Searcher) (distrac
 // distractors draws the first of the documents that are not relevant, one more than is ever asked for.
 func (r *row) distractors(documents []string) []string {
 	const most = 31
-	query := gjson.GetBytes(r.raw, "query").Str
+	query := r.text("query")
 	var drawn []string
 	for _, path := range documents {
 		if !slices.Contains(r.relevant, path) {
@@ -157,23 +155,24 @@ func (r *row) distractors(documents []string) []string {
 }
 
 // measure runs every row by one method, among its relevant documents and count others.
-func (d *Dataset) measure(ctx context.Context, searcher Searcher, method string, count int, distractors [][]string) (report.Method, []Found, error) {
+func (d *Dataset) measure(ctx context.Context, searcher *searcher, method string, count int, distractors [][]string, step func()) (report.Method, []hits, error) {
 	m, share := report.Method{Method: method, Distractors: count}, 1/float64(len(d.rows))
-	all, times := make([]Found, len(d.rows)), make([]time.Duration, len(d.rows))
+	all, times := make([]hits, len(d.rows)), make([]time.Duration, len(d.rows))
 	for i, r := range d.rows {
 		var among []string
 		if count > 0 {
 			among = slices.Concat(r.relevant, distractors[i][:min(count, len(distractors[i]))])
 		}
 		began := time.Now()
-		found, err := searcher.Search(ctx, r.query(), method, among)
+		found, err := searcher.search(ctx, r, method, among)
 		if err != nil {
 			return m, nil, d.at(r, err)
 		}
 		all[i], times[i] = found, time.Since(began)
-		m.Recall += report.Number(share * recall(found.Paths, r.relevant))
-		m.NDCG += report.Number(share * ndcg(found.Paths, r.relevant))
-		m.Tokens += report.Number(share * float64(found.Tokens))
+		m.Recall += report.Number(share * recall(found.paths, r.relevant))
+		m.NDCG += report.Number(share * ndcg(found.paths, r.relevant))
+		m.Tokens += report.Number(share * float64(found.tokens))
+		step()
 	}
 	slices.Sort(times)
 	m.MS = report.Number(times[len(times)/2].Seconds() * 1000)
@@ -181,11 +180,12 @@ func (d *Dataset) measure(ctx context.Context, searcher Searcher, method string,
 }
 
 // searchTrials counts a row as right if a relevant document is among the first few.
-func (d *Dataset) searchTrials(found []Found) []*trial {
+func (d *Dataset) searchTrials(found []hits) []*trial {
 	trials := make([]*trial, len(d.rows))
 	for i, r := range d.rows {
-		t := &trial{row: r, Row: report.Row{Line: r.line, ID: gjson.GetBytes(r.raw, "id").String(), Entry: found[i].Entry, Verdict: report.Right}}
-		if recall(found[i].Paths, r.relevant) == 0 {
+		t := newTrial(r)
+		t.Entry = found[i].entry
+		if recall(found[i].paths, r.relevant) == 0 {
 			t.Verdict, t.Why = report.Wrong, fmt.Sprintf("%s is not among the first %d", r.relevant[0], recallDepth)
 		}
 		trials[i] = t

@@ -7,6 +7,7 @@ import (
 	"github.com/tidwall/sjson"
 
 	"osr/eval/internal/curve"
+	"osr/internal/engine"
 	"osr/router/learn"
 )
 
@@ -22,15 +23,15 @@ func curveWeights() []float64 {
 // sweep routes the row under rising weights on cost. Scores are linear in that
 // weight, so an entry that wins at two weights wins between them, and bisection
 // needs only a fraction of the decisions.
-func (t *trial) sweep(gateway Gateway, learned *learn.State, weights []float64) error {
-	q := t.row.query()
+func (t *trial) sweep(gateway gateway, learned *learn.State, weights []float64) error {
+	q := t.row.question()
 	request, err := sjson.DeleteBytes(q.Row, "outcomes")
 	if err != nil {
 		return err
 	}
 	picks := make([]string, len(weights))
 	pick := func(i int) {
-		var routing Routing
+		var routing *engine.Explanation
 		if err == nil {
 			q.Row, err = sjson.SetRawBytes(request, "weights", fmt.Appendf(nil, `{"quality":1,"cost":%v,"speed":0,"safety":0}`, weights[i]))
 		}

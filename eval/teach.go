@@ -6,6 +6,8 @@ import (
 	"slices"
 
 	"osr/catalogue"
+	"osr/internal/engine"
+	"osr/internal/relevance"
 	"osr/router"
 	"osr/router/learn"
 )
@@ -17,19 +19,19 @@ const (
 	usualOutput = 500
 )
 
-// Lessons returns what the rows teach, and how many of them teach anything.
-// It returns all or nothing, so that a bad row cannot leave a file half learned.
-func (d *Dataset) Lessons(ctx context.Context, gateway Gateway) (lessons []learn.Outcome, rows int, err error) {
-	if d.ForSearch() {
-		return nil, 0, d.onlySearches()
-	}
+// Lessons returns what the rows teach, for learn.State's Learn, and how many of them teach anything.
+// It returns all or nothing, so that a bad row cannot leave a file half learned. progress may be nil.
+func (d *Dataset) Lessons(ctx context.Context, progress Progress) (lessons []learn.Outcome, rows int, err error) {
 	blank := learn.NewState()
-	trials, err := d.each(ctx, d.rows, func(r *row) (*trial, error) {
+	trials, err := d.each(ctx, d.rows, progress.of("Learning "+d.name), func(r *row) (*trial, error) {
 		if r.forGuard() {
 			return &trial{}, nil
 		}
-		routing, err := gateway.Route(r.query(), blank)
-		return &trial{lessons: d.teach(r, routing)}, err
+		routing, err := d.gateway.Route(r.question(), blank)
+		if err != nil {
+			return nil, err
+		}
+		return &trial{lessons: d.teach(r, routing)}, nil
 	})
 	if err != nil {
 		return nil, 0, err
@@ -45,11 +47,11 @@ func (d *Dataset) Lessons(ctx context.Context, gateway Gateway) (lessons []learn
 	return lessons, rows, nil
 }
 
-func (d *Dataset) teach(r *row, routing Routing) []learn.Outcome {
+func (d *Dataset) teach(r *row, routing *engine.Explanation) []learn.Outcome {
 	if routing.Features == nil {
-		return nil
+		return nil // The guard blocks the row.
 	}
-	if routing.ComparedBy != "" && r.expect != nil {
+	if routing.Compared != nil && r.expect != nil {
 		return d.teachRelevance(r, routing.Features)
 	}
 	var lessons []learn.Outcome
@@ -69,10 +71,22 @@ func (d *Dataset) teach(r *row, routing Routing) []learn.Outcome {
 	return lessons
 }
 
+// teachRelevance returns what an expect row says of tools, skills or agents: that the listed ones fit, and no others.
+func (d *Dataset) teachRelevance(r *row, features *learn.Features) []learn.Outcome {
+	lessons := []learn.Outcome{{Features: features, Prior: learn.Prior{Entry: relevance.Nothing}, Graded: true}}
+	if len(r.expect) == 0 {
+		lessons[0].Score = 1
+	}
+	for _, id := range r.expect {
+		lessons = append(lessons, learn.Outcome{Features: features, Prior: router.Prior(d.entries[id]), Graded: true, Score: 1})
+	}
+	return lessons
+}
+
 // rivals returns the entries that an expect row shows to be bad for its prompt:
 // those that were permitted and cost no more than a listed one, yet are not
 // listed. A dearer entry may have been left out for its price alone.
-func (d *Dataset) rivals(r *row, routing Routing) []string {
+func (d *Dataset) rivals(r *row, routing *engine.Explanation) []string {
 	if r.expect == nil {
 		return nil
 	}

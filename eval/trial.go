@@ -10,6 +10,7 @@ import (
 
 	"osr/eval/internal/curve"
 	"osr/eval/internal/report"
+	"osr/internal/engine"
 	"osr/router"
 	"osr/router/learn"
 )
@@ -21,6 +22,7 @@ const passMark = 0.5
 type trial struct {
 	row *row
 	report.Row
+	// comparedBy is "words" or an embedding model, if the row seeks a tool, skill or agent.
 	comparedBy string
 	// lessons is what the row teaches, when it is tried for that.
 	lessons []learn.Outcome
@@ -32,7 +34,8 @@ type trial struct {
 	swept []curve.Point
 
 	// For a row of the guard's: what it found, and how many of the labelled spans it covered.
-	found          Screening
+	injection      bool
+	found          []span
 	spans, covered int
 }
 
@@ -41,13 +44,16 @@ func newTrial(r *row) *trial {
 }
 
 // try routes a row, and judges the choice. A row that can compare entries is also routed under each weight on cost.
-func (d *Dataset) try(gateway Gateway, learned *learn.State, r *row, weights []float64) (*trial, error) {
-	routing, err := gateway.Route(r.query(), learned)
+func (d *Dataset) try(learned *learn.State, r *row, weights []float64) (*trial, error) {
+	routing, err := d.gateway.Route(r.question(), learned)
 	if err != nil {
 		return nil, err
 	}
 	t, decision := newTrial(r), routing.Decision
-	if t.comparedBy = routing.ComparedBy; !routing.Flagged {
+	if routing.Compared != nil {
+		t.comparedBy = routing.Compared.By
+	}
+	if len(routing.Findings) == 0 { // No report quotes what the guard has found something in.
 		t.Prompt = r.excerpt()
 	}
 	if chosen := decision.Entry(); chosen != nil {
@@ -70,7 +76,7 @@ func (d *Dataset) try(gateway Gateway, learned *learn.State, r *row, weights []f
 		}
 		t.judgeOutcome(routing)
 		if t.Entry != "" && len(t.missing) == 0 {
-			err = t.sweep(gateway, learned, weights)
+			err = t.sweep(d.gateway, learned, weights)
 		}
 	}
 	t.judgeNever(decision)
@@ -81,7 +87,7 @@ func (t *trial) fail(verdict report.Verdict, format string, args ...any) {
 	t.Verdict, t.Why = verdict, fmt.Sprintf(format, args...)
 }
 
-func (t *trial) judgeExpected(routing Routing) {
+func (t *trial) judgeExpected(routing *engine.Explanation) {
 	switch expect := t.row.expect; {
 	case slices.Contains(expect, t.Entry) || t.Entry == "" && len(expect) == 0:
 	case t.Entry == "":
@@ -94,7 +100,7 @@ func (t *trial) judgeExpected(routing Routing) {
 }
 
 // judgeOutcome finds the choice right if no permitted entry did better.
-func (t *trial) judgeOutcome(routing Routing) {
+func (t *trial) judgeOutcome(routing *engine.Explanation) {
 	if t.Entry == "" {
 		t.fail(report.Wrong, "refused: %s", routing.Refusal)
 		return

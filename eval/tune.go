@@ -21,6 +21,9 @@ type Goal struct {
 	Keep float64
 	// AsIs tunes the router as it stands. Otherwise it is tuned as it will be once it has learned the rows.
 	AsIs bool
+
+	Knowledge Knowledge
+	Progress  Progress
 }
 
 // A Tuning is the weights that Tune found. Quality and cost are shares of the best single entry's.
@@ -40,12 +43,12 @@ type Tuning struct {
 
 // Tune finds the cheapest weights that meet the goal, on the rows that have an outcome for every permitted entry.
 // No row is routed by a router that has learned its prompt from this data set.
-func (d *Dataset) Tune(ctx context.Context, gateway Gateway, known Knowledge, goal Goal) (*Tuning, error) {
+func (d *Dataset) Tune(ctx context.Context, goal Goal) (*Tuning, error) {
 	if !(goal.Keep > 0 && goal.Keep <= 1) {
 		return nil, fmt.Errorf("the share to keep is %v; give one above 0 and up to 1, such as 0.98", goal.Keep)
 	}
 	weights := tuningWeights()
-	trials, foldOf, err := d.crossValidate(ctx, gateway, known, goal.AsIs, weights)
+	trials, foldOf, err := d.crossValidate(ctx, goal, weights)
 	if err != nil {
 		return nil, err
 	}
@@ -88,13 +91,13 @@ func (d *Dataset) Tune(ctx context.Context, gateway Gateway, known Knowledge, go
 }
 
 // crossValidate sweeps each row that can compare entries, with a router that has learned the other folds' rows.
-func (d *Dataset) crossValidate(ctx context.Context, gateway Gateway, known Knowledge, asIs bool, weights []float64) ([]*trial, map[*row]int, error) {
-	learned, err := known.learn(ctx, gateway)
+func (d *Dataset) crossValidate(ctx context.Context, goal Goal, weights []float64) ([]*trial, map[*row]int, error) {
+	learned, err := goal.Knowledge.learn(ctx, goal.Progress)
 	if err != nil {
 		return nil, nil, err
 	}
 	scored := slices.DeleteFunc(slices.Clone(d.rows), func(r *row) bool { return r.outcomes == nil })
-	trials, err := d.each(ctx, scored, func(r *row) (*trial, error) { return d.try(gateway, learned, r, weights) })
+	trials, err := d.each(ctx, scored, goal.Progress.of("Routing "+d.name), func(r *row) (*trial, error) { return d.try(learned, r, weights) })
 	if err != nil {
 		return nil, nil, err
 	}
@@ -115,27 +118,30 @@ func (d *Dataset) crossValidate(ctx context.Context, gateway Gateway, known Know
 		return nil, nil, fmt.Errorf(`tuning needs %d prompts with an outcome for every permitted entry, and %s has %d; "osr eval collect" makes them`,
 			leastToTune, d.name, len(byPrompt))
 	}
-	if asIs {
+	if goal.AsIs {
 		return trials, foldOf, nil
 	}
 
 	trials = nil
+	progress := goal.Progress.of("Cross-validating " + d.name)
 	for fold, rows := range members {
+		progress(len(trials), len(foldOf))
 		others := *d
 		others.rows = slices.DeleteFunc(slices.Clone(d.rows), func(r *row) bool {
 			at, ok := byPrompt[r.prompt()]
 			return ok && at == fold
 		})
-		state, err := Knowledge{State: learned, Train: &others}.learn(ctx, gateway)
+		state, err := Knowledge{State: learned, Train: &others}.learn(ctx, nil)
 		if err != nil {
 			return nil, nil, err
 		}
-		tried, err := d.each(ctx, rows, func(r *row) (*trial, error) { return d.try(gateway, state, r, weights) })
+		tried, err := d.each(ctx, rows, nil, func(r *row) (*trial, error) { return d.try(state, r, weights) })
 		if err != nil {
 			return nil, nil, err
 		}
 		trials = append(trials, tried...)
 	}
+	progress(len(trials), len(foldOf))
 	return slices.DeleteFunc(trials, func(t *trial) bool { return t.swept == nil }), foldOf, nil
 }
 

@@ -11,9 +11,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"osr/catalogue"
 	"osr/configs"
 	"osr/eval"
-	"osr/internal/engine"
 )
 
 // evalFlags are those of "osr eval" itself.
@@ -23,7 +23,8 @@ type evalFlags struct {
 	baseline, saveBaseline string
 	reports                []string
 	corpus                 string
-	agent                  agentFlags
+	agent                  eval.Agent
+	budget                 float64
 }
 
 func (a *app) evalCommand() *cobra.Command {
@@ -47,7 +48,6 @@ FILE is JSON Lines, a JSON array, YAML, CSV or TSV, with rows such as:
 		RunE: func(cmd *cobra.Command, args []string) error { return a.evaluate(cmd, args[0], &f) },
 	}
 	f.addTo(cmd)
-	f.agent.addTo(cmd)
 	flags := cmd.Flags()
 	flags.Float64("min-accuracy", 0, "fail if less than this `share` of the rows is right")
 	flags.Float64("min-recall", 0, "fail if a detector catches less than this `share` of what it should")
@@ -61,6 +61,10 @@ FILE is JSON Lines, a JSON array, YAML, CSV or TSV, with rows such as:
 	flags.Float64Var(&f.tolerance.FalseAlarms, "max-false-alarm-rise", 0.005, "the `amount` by which false alarms may exceed the baseline's")
 	flags.StringArrayVar(&f.reports, "report", nil, "also write a report, given as `format=file`; may be repeated")
 	flags.StringVar(&f.corpus, "corpus", "", "the `id` of the corpus for searches that name none")
+	flags.StringVar(&f.agent.Model, "model", "", "also have this `model` answer each query with osr's tools, by each method and delivery")
+	flags.Float64Var(&f.budget, "budget-usd", 0, "the `dollars` that --model and its judge may spend")
+	flags.StringVar(&f.agent.Judge, "judge", "", "the `id` of the model that grades answers against a reference (default: judge.entry)")
+	cmd.MarkFlagsRequiredTogether("model", "budget-usd")
 	cmd.AddCommand(a.tuneCommand(), a.collectCommand())
 	return cmd
 }
@@ -73,27 +77,39 @@ func (a *app) evaluate(cmd *cobra.Command, path string, f *evalFlags) error {
 	if err := f.checkOutputs(cmd, path, cmp.Or(a.source().File, configs.DefaultFile)); err != nil {
 		return err
 	}
-	gate, err := f.gate(cmd)
+	progress := newTaskProgress(cmd.ErrOrStderr())
+	options := eval.Options{Corpus: f.corpus, Progress: progress.show}
+	if options.Gate, err = f.gate(cmd); err != nil {
+		return err
+	}
+	if f.agent.Model != "" {
+		if f.agent.Budget, err = budgetOf(f.budget); err != nil {
+			return err
+		}
+		options.Agent = &f.agent
+	}
+	data, known, err := a.prepareEval(cmd, path, &f.knowledgeFlags)
 	if err != nil {
 		return err
 	}
-	setup, data, known, err := a.prepareEval(cmd, path, &f.knowledgeFlags)
-	if err != nil {
+	options.Knowledge = known
+	result, err := data.Evaluate(cmd.Context(), options)
+	if progress.end(); err != nil {
 		return err
 	}
-	var result *eval.Result
-	if data.ForSearch() {
-		result, err = evaluateSearch(cmd, setup.Config, data, f.corpus, gate)
-	} else {
-		result, err = data.Evaluate(cmd.Context(), offline{setup}, known, gate)
-	}
-	if err == nil {
-		err = f.agent.run(cmd, setup.Config, data, f.corpus, result)
-	}
-	if err != nil {
-		return err
-	}
+	return f.deliver(cmd, result, format)
+}
 
+// budgetOf checks the value of --budget-usd.
+func budgetOf(usd float64) (catalogue.Money, error) {
+	if !(usd >= 0 && usd <= 1e6) {
+		return 0, fmt.Errorf("--budget-usd cannot be %v; use a number of dollars from 0 to 1000000, such as 12.50", usd)
+	}
+	return catalogue.USD(usd), nil
+}
+
+// deliver writes the reports and, if the gate has passed, the baseline.
+func (f *evalFlags) deliver(cmd *cobra.Command, result *eval.Result, format string) error {
 	if err := result.Write(cmd.OutOrStdout(), format); err != nil {
 		return err
 	}
@@ -129,13 +145,18 @@ func (f *evalFlags) checkOutputs(cmd *cobra.Command, inputs ...string) error {
 	if cmd.Flags().Changed("save-baseline") && f.saveBaseline == "" {
 		return errors.New("--save-baseline has an empty name; give a file, such as baseline.json")
 	}
+	if saved, err := os.ReadFile(f.saveBaseline); err == nil {
+		if _, err := eval.ReadBaseline(f.saveBaseline, saved); errors.Is(err, eval.ErrNewerBaseline) {
+			return fmt.Errorf("%w, or save to another file", err)
+		}
+	}
 	err := checkNotAmong(f.saveBaseline, inputs)
 	for _, report := range f.reports {
 		format, file, _ := strings.Cut(report, "=")
 		if file == "" || !slices.Contains(eval.Formats(), format) {
 			return fmt.Errorf("--report %q is not format=file, such as html=report.html; the formats are %s", report, strings.Join(eval.Formats(), ", "))
 		}
-		err = cmp.Or(err, checkNotAmong(file, append(inputs, f.baseline)))
+		err = cmp.Or(err, checkNotAmong(file, append(inputs, f.baseline, f.saveBaseline)))
 	}
 	return err
 }
@@ -172,45 +193,4 @@ func (f *evalFlags) gate(cmd *cobra.Command) (eval.Gate, error) {
 	}
 	gate.Baseline, err = eval.ReadBaseline(f.baseline, data)
 	return gate, err
-}
-
-// knowledgeFlags say what the router has learned. By default that is nothing, so that a laptop and CI agree.
-type knowledgeFlags struct {
-	state, train string
-	learned      bool
-}
-
-func (f *knowledgeFlags) addTo(cmd *cobra.Command) {
-	flags := cmd.Flags()
-	flags.StringVar(&f.state, "state", "", "start from a `file` that \"osr learned export\" wrote")
-	flags.BoolVar(&f.learned, "learned", false, "start from what data_dir has learned")
-	flags.StringVar(&f.train, "train", "", "learn this `file` first, in memory only")
-	cmd.MarkFlagsMutuallyExclusive("state", "learned")
-}
-
-// prepareEval loads the configuration, the rows and what the router is to know.
-func (a *app) prepareEval(cmd *cobra.Command, path string, f *knowledgeFlags) (setup *engine.Setup, data *eval.Dataset, known eval.Knowledge, err error) {
-	source := a.source()
-	source.BuiltinPrices = !f.learned && source.DataDir == ""
-	config, err := configs.Load(cmd.Context(), source)
-	if err != nil {
-		return nil, nil, known, err
-	}
-	if setup, err = engine.NewSetup(config); err != nil {
-		return nil, nil, known, err
-	}
-	data, err = readDataset(cmd, path, setup)
-	if err == nil && cmd.Flags().Changed("train") {
-		known.Train, err = readDataset(cmd, f.train, setup)
-	}
-	switch {
-	case err != nil:
-	case cmd.Flags().Changed("state"):
-		known.State, err = readState(f.state)
-	case f.learned && !hasLedger(setup.Config):
-		err = fmt.Errorf("%s has learned nothing; leave out --learned, or name the right folder with --data-dir", setup.Config.DataDir)
-	case f.learned:
-		known.State, err = learnedState(cmd.Context(), setup.Config)
-	}
-	return setup, data, known, err
 }

@@ -19,13 +19,16 @@ rows with outcomes, by five-fold cross-validation, and print them as YAML.
 Exit 1 means that no weights keep that much.`,
 		Example: "  osr eval tune outcomes.jsonl --keep 0.98",
 		Args:    cobra.ExactArgs(1),
+		PreRunE: a.checkFormat,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			setup, data, known, err := a.prepareEval(cmd, args[0], &knowledge)
+			data, known, err := a.prepareEval(cmd, args[0], &knowledge)
 			if err != nil {
 				return err
 			}
-			tuning, err := data.Tune(cmd.Context(), offline{setup}, known, goal)
-			if err != nil {
+			progress := newTaskProgress(cmd.ErrOrStderr())
+			goal.Knowledge, goal.Progress = known, progress.show
+			tuning, err := data.Tune(cmd.Context(), goal)
+			if progress.end(); err != nil {
 				return err
 			}
 			err = a.show(cmd, tuning, func(p page) { describeTuning(p, tuning, goal) })

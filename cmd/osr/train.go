@@ -17,25 +17,25 @@ An outcomes row teaches the score and length of each entry's answer. An expect r
 teaches that the listed entries are good for the prompt, and that permitted entries
 which cost no more are not. It teaches nothing about dearer ones. Of tools, skills
 and agents it teaches that the listed ones fit and no others, or, if empty, that none does.`,
-		Args: cobra.ExactArgs(1),
+		Example: "  osr train outcomes.jsonl",
+		Args:    cobra.ExactArgs(1),
+		PreRunE: a.checkFormat,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			ctx := cmd.Context()
-			if _, err := a.format("text", "json"); err != nil {
-				return err
-			}
-			setup, err := a.setup(ctx)
+			config, err := a.config(ctx)
 			if err != nil {
 				return err
 			}
-			data, err := readDataset(cmd, args[0], setup)
+			data, err := readDataset(cmd, args[0], config)
 			if err != nil {
 				return err
 			}
-			lessons, rows, err := data.Lessons(ctx, offline{setup})
-			if err != nil {
+			progress := newTaskProgress(cmd.ErrOrStderr())
+			lessons, rows, err := data.Lessons(ctx, progress.show)
+			if progress.end(); err != nil {
 				return err
 			}
-			if err := withLearner(ctx, setup.Config, func(l *learning.Learner) error { return l.Train(ctx, lessons) }); err != nil {
+			if err := withLearner(ctx, config, func(l *learning.Learner) error { return l.Train(ctx, lessons) }); err != nil {
 				return err
 			}
 			skipped := data.Len() - rows

@@ -3,6 +3,7 @@ package charset
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"strings"
 	"unicode/utf8"
@@ -42,6 +43,15 @@ func Decode(data []byte) ([]byte, error) {
 		return nil, unreadable(data[:i], "a zero byte is not text")
 	}
 	return plainLines(bytes.TrimPrefix(data, []byte(byteOrderMark))), nil
+}
+
+// DecodeFile is Decode with an error that reads "name:line: cause".
+func DecodeFile(name string, data []byte) ([]byte, error) {
+	text, err := Decode(data)
+	if unreadable, ok := errors.AsType[*Error](err); ok {
+		return nil, fmt.Errorf("%s:%d: %w", name, unreadable.Line, err)
+	}
+	return text, err
 }
 
 func plainLines(text []byte) []byte {

@@ -59,7 +59,7 @@ func (x *exchange) promptInto(row *ledger.Request) ([]ledger.Outcome, error) {
 // row describes the request as if it ended now, with that error or with none.
 func (x *exchange) row(ending error) *ledger.Request {
 	row := &ledger.Request{
-		ID: x.receipt.RequestID, Time: x.began, Kind: x.query.Kind, Key: x.call.Key, Tag: x.tag, Model: x.request.Model, Route: x.route,
+		ID: x.receipt.RequestID, Parent: x.call.ParentID, Time: x.began, Kind: x.query.Kind, Key: x.call.Key, Tag: x.tag, Model: x.request.Model, Route: x.route,
 		Status: http.StatusOK, Stream: x.request.Stream, LatencyMS: milliseconds(time.Since(x.began)),
 		Detail: ledger.Detail{Attempts: []ledger.Attempt{}, Rules: []string{}, Findings: x.listFindings(), OutputLimit: x.receipt.OutputLimit},
 	}

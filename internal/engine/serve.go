@@ -26,6 +26,8 @@ type Call struct {
 	Stream Stream
 	// Own marks a call that osr makes for itself. It is answered by the entry that it names, or refused.
 	Own bool
+	// ParentID names in the ledger a finished request that the call is about, such as the one whose answer it grades.
+	ParentID string
 	// Only, if set, narrows the tools of a request that asks for them.
 	Only *Only
 

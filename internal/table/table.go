@@ -30,11 +30,8 @@ func Read(name string, file io.Reader, entries []string) ([]Row, error) {
 	if err != nil {
 		return nil, fmt.Errorf("read %s: %w", name, err)
 	}
-	text, err := charset.Decode(data)
-	if unreadable := (*charset.Error)(nil); errors.As(err, &unreadable) {
-		return nil, fmt.Errorf("%s:%d: %w", name, unreadable.Line, err)
-	}
-	if len(bytes.TrimSpace(text)) == 0 {
+	text, err := charset.DecodeFile(name, data)
+	if err != nil || len(bytes.TrimSpace(text)) == 0 {
 		return nil, err
 	}
 
