@@ -9,7 +9,7 @@ import (
 
 // requestColumns lists the columns in the order of requestFields.
 const requestColumns = `id, time, parent, kind, key_name, tag, model, route, moved_by, task, entry, provider, region, on_prem,
-	status, error, stream, completion_id, input_tokens, cached_tokens, cache_write_tokens, output_tokens,
+	status, error, stream, completion_id, input_tokens, cached_tokens, cache_write_tokens, long_cache_tokens, output_tokens,
 	cost, baseline, baseline_entry, baseline_known, ceiling, ceiling_entry, alternative, alternative_entry, estimated, latency_ms,
 	detail, features, messages, kept_out`
 
@@ -20,15 +20,15 @@ const latestGrade = "(SELECT score FROM outcomes WHERE type = 'grade' AND reques
 func requestFields(r *Request, time, detail any) []any {
 	return []any{
 		&r.ID, time, &r.Parent, &r.Kind, &r.Key, &r.Tag, &r.Model, &r.Route, &r.MovedBy, &r.Task, &r.Entry, &r.Provider, &r.Region, &r.OnPrem,
-		&r.Status, &r.Error, &r.Stream, &r.CompletionID, &r.Input, &r.Cached, &r.CacheWrite, &r.Output,
-		&r.Cost, &r.Baseline, &r.BaselineEntry, &r.BaselineKnown, &r.Ceiling, &r.CeilingEntry, &r.Alternative, &r.AlternativeEntry,
+		&r.Status, &r.Error, &r.Stream, &r.CompletionID, &r.Input, &r.Cached, &r.CacheWrite, &r.LongCacheWrite,
+		&r.Output, &r.Cost, &r.Baseline, &r.BaselineEntry, &r.BaselineKnown, &r.Ceiling, &r.CeilingEntry, &r.Alternative, &r.AlternativeEntry,
 		&r.Estimated, &r.LatencyMS, detail, &r.Features, &r.Messages, &r.KeptOut,
 	}
 }
 
 const (
 	insertRequest = "INSERT INTO requests (" + requestColumns + `, marks)
-		VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (id) DO NOTHING`
+		VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (id) DO NOTHING`
 	// A commit that was reported as failed may be there all the same when it is retried.
 	unlessRecorded = " WHERE NOT EXISTS (SELECT 1 FROM requests WHERE id = ?)"
 )

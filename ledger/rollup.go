@@ -142,8 +142,8 @@ func readFacts(ctx context.Context, db querier, more []any, visit func(*Request,
 	var labels []label
 	var micros int64
 	fields := append([]any{
-		&micros, &r.Kind, &r.Key, &r.Tag, &r.Route, &r.MovedBy, &r.Task, &r.Entry, &r.Status, &r.Input, &r.Cached, &r.CacheWrite, &r.Output,
-		&r.Cost, &r.Baseline, &r.BaselineEntry, &r.BaselineKnown, &r.Ceiling, &r.Alternative, &r.AlternativeEntry, &r.Estimated, &r.LatencyMS, &marks,
+		&micros, &r.Kind, &r.Key, &r.Tag, &r.Route, &r.MovedBy, &r.Task, &r.Entry, &r.Status, &r.Input, &r.Cached, &r.CacheWrite, &r.LongCacheWrite,
+		&r.Output, &r.Cost, &r.Baseline, &r.BaselineEntry, &r.BaselineKnown, &r.Ceiling, &r.Alternative, &r.AlternativeEntry, &r.Estimated, &r.LatencyMS, &marks,
 		&r.KeptOut,
 	}, more...)
 	return query(ctx, db, func(rows *sql.Rows) error {
@@ -154,7 +154,7 @@ func readFacts(ctx context.Context, db querier, more []any, visit func(*Request,
 		labels = r.labels(labels[:0], marks)
 		visit(&r, labels)
 		return nil
-	}, `SELECT r.time, kind, key_name, tag, route, moved_by, task, entry, status, input_tokens, cached_tokens, cache_write_tokens, output_tokens,
+	}, `SELECT r.time, kind, key_name, tag, route, moved_by, task, entry, status, input_tokens, cached_tokens, cache_write_tokens, long_cache_tokens, output_tokens,
 		cost, baseline, baseline_entry, baseline_known, ceiling, alternative, alternative_entry, estimated, latency_ms, marks, kept_out `+rest, args...)
 }
 

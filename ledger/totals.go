@@ -42,7 +42,7 @@ func (t Totals) Plus(u Totals) Totals {
 // sums are the columns of the table of totals. They are whole numbers, so that any order of adding gives one result.
 type sums [sumKeptOut + 1]int64
 
-const sumColumns = "requests, failed, estimated, input_tokens, cached_tokens, cache_write_tokens, output_tokens, " +
+const sumColumns = "requests, failed, estimated, input_tokens, cached_tokens, cache_write_tokens, long_cache_tokens, output_tokens, " +
 	"cost, baseline, ceiling, would_save, latency, graded, score, kept_out"
 
 const (
@@ -52,6 +52,7 @@ const (
 	sumInput
 	sumCached
 	sumCacheWrite
+	sumLongCache
 	sumOutput
 	sumCost
 	sumBaseline
@@ -75,7 +76,8 @@ func eachSum(pattern string) string {
 // sumsOf returns what a request adds, leaving out its grade.
 func sumsOf(r *Request) sums {
 	s := sums{
-		sumRequests: 1, sumInput: int64(r.Input), sumCached: int64(r.Cached), sumCacheWrite: int64(r.CacheWrite), sumOutput: int64(r.Output),
+		sumRequests: 1, sumInput: int64(r.Input), sumCached: int64(r.Cached), sumOutput: int64(r.Output),
+		sumCacheWrite: int64(r.CacheWrite), sumLongCache: int64(r.LongCacheWrite),
 		sumCost: int64(r.Cost), sumBaseline: int64(r.Baseline), sumCeiling: int64(r.Ceiling), sumKeptOut: int64(r.KeptOut),
 	}
 	if r.Status == http.StatusOK {
@@ -117,8 +119,11 @@ func (s *sums) fields(to ...any) []any {
 func (s *sums) totals() Totals {
 	t := Totals{
 		Requests: int(s[sumRequests]), Failed: int(s[sumFailed]), Estimated: int(s[sumEstimated]), Graded: int(s[sumGraded]),
-		Usage: catalogue.Usage{Input: int(s[sumInput]), Cached: int(s[sumCached]), CacheWrite: int(s[sumCacheWrite]), Output: int(s[sumOutput])},
-		Cost:  catalogue.Money(s[sumCost]), Baseline: catalogue.Money(s[sumBaseline]), Saved: catalogue.Money(s[sumBaseline] - s[sumCost]),
+		Usage: catalogue.Usage{
+			Input: int(s[sumInput]), Cached: int(s[sumCached]), Output: int(s[sumOutput]),
+			CacheWrite: int(s[sumCacheWrite]), LongCacheWrite: int(s[sumLongCache]),
+		},
+		Cost: catalogue.Money(s[sumCost]), Baseline: catalogue.Money(s[sumBaseline]), Saved: catalogue.Money(s[sumBaseline] - s[sumCost]),
 		Ceiling: catalogue.Money(s[sumCeiling]), WouldSave: catalogue.Money(s[sumWouldSave]), KeptOut: int(s[sumKeptOut]), sums: *s,
 	}
 	if answers := t.Requests - t.Failed; answers > 0 {

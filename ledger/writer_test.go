@@ -17,6 +17,7 @@ import (
 func TestARequestComesBackAsItWasWritten(t *testing.T) {
 	l, r := open(t, newPath(t)), varied(1, time.Now(), 1)[0]
 	r.Parent, r.CompletionID, r.Key, r.Features, r.Messages = "req_parent", "chatcmpl-1", hostile, []byte{0, 1}, `[{"role":"user"}]`
+	r.LongCacheWrite = 7
 	record(t, l, r)
 	grade(t, l, r, 0.25)
 	grade(t, l, r, 0.75)
@@ -26,6 +27,7 @@ func TestARequestComesBackAsItWasWritten(t *testing.T) {
 		must(t, err)
 		same(t, "the request", got, r)
 	}
+	same(t, "its tokens in the totals", summary(t, l, Filter{}).Usage, r.Usage)
 	_, err := l.Request(t.Context(), r.ID, new("another key"))
 	same(t, "another key finds nothing", errors.Is(err, ErrNotFound), true)
 }

@@ -1,3 +1,4 @@
+-- Ledgers of this format exist, so this file never changes. docs/upgrades.md says how to change the schema.
 -- Times are microseconds since 1970 and money is nanodollars.
 CREATE TABLE requests (
     seq                INTEGER PRIMARY KEY AUTOINCREMENT,
@@ -22,6 +23,7 @@ CREATE TABLE requests (
     input_tokens       INTEGER NOT NULL,
     cached_tokens      INTEGER NOT NULL,
     cache_write_tokens INTEGER NOT NULL,
+    long_cache_tokens  INTEGER NOT NULL, -- The part of those that is kept for an hour.
     output_tokens      INTEGER NOT NULL,
     cost               INTEGER NOT NULL,
     baseline           INTEGER NOT NULL,
@@ -34,9 +36,9 @@ CREATE TABLE requests (
     estimated          BOOLEAN NOT NULL,
     latency_ms         REAL NOT NULL,
     kept_out           INTEGER NOT NULL, -- An estimate of the tokens that osr's tools kept out of a model's context.
-    marks              TEXT NOT NULL, -- Lines of DIMENSION=NAME: the part of detail that filters and totals need.
+    marks              TEXT NOT NULL, -- Lines of DIMENSION=NAME<tab>PART: the part of detail that filters and totals need.
     detail             TEXT NOT NULL, -- JSON: attempts, rules, findings, ranking, exclusions.
-    features           BLOB,
+    features           BLOB,          -- What the router read of the prompt, or the trace of a search. Each has a version.
     messages           TEXT NOT NULL  -- Empty unless capture is on.
 );
 {{if .}}
@@ -73,6 +75,7 @@ CREATE TABLE totals (
     input_tokens       INTEGER NOT NULL,
     cached_tokens      INTEGER NOT NULL,
     cache_write_tokens INTEGER NOT NULL,
+    long_cache_tokens  INTEGER NOT NULL, -- The part of those that is kept for an hour.
     output_tokens      INTEGER NOT NULL,
     cost               INTEGER NOT NULL,
     baseline           INTEGER NOT NULL,
@@ -86,6 +89,7 @@ CREATE TABLE totals (
 ) WITHOUT ROWID;
 
 -- The last request and outcome that are in the totals, and the time before which requests may be gone.
+-- The secret is here because every ledger has this one row.
 CREATE TABLE progress (
     id          INTEGER PRIMARY KEY CHECK (id = 1),
     request_seq INTEGER NOT NULL,
