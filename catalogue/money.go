@@ -1,6 +1,7 @@
 package catalogue
 
 import (
+	"fmt"
 	"math"
 	"strconv"
 	"strings"
@@ -28,20 +29,26 @@ func (m Money) Dollars() float64 { return float64(m) / float64(dollar) }
 
 // String returns the exact amount in dollars as a plain decimal, such as 0.00125.
 func (m Money) String() string {
+	sign, whole, nanos := "", int64(m/dollar), int64(m%dollar)
 	if m < 0 {
-		return "-" + (-m).String()
+		sign, whole, nanos = "-", -whole, -nanos
 	}
-	fraction := strconv.FormatInt(int64(dollar+m%dollar), 10)[1:]
-	exact := strconv.FormatInt(int64(m/dollar), 10) + "." + fraction
+	exact := sign + strconv.FormatInt(whole, 10) + "." + strconv.FormatInt(int64(dollar)+nanos, 10)[1:]
 	return strings.TrimSuffix(strings.TrimRight(exact, "0"), ".")
 }
 
 // MarshalJSON writes the amount as a number of dollars.
 func (m Money) MarshalJSON() ([]byte, error) { return []byte(m.String()), nil }
 
-// UnmarshalJSON reads a number of dollars.
+// UnmarshalJSON reads a number of dollars, as USD converts it. A null changes nothing.
 func (m *Money) UnmarshalJSON(data []byte) error {
+	if string(data) == "null" {
+		return nil
+	}
 	dollars, err := strconv.ParseFloat(string(data), 64)
+	if err != nil {
+		return fmt.Errorf("%.40s is not an amount; write a number of dollars, such as 0.25", data)
+	}
 	*m = USD(dollars)
-	return err
+	return nil
 }

@@ -124,6 +124,9 @@ func (l *Ledger) Reserve(ctx context.Context, ifLost *Request, amount catalogue.
 	}
 }
 
+const addSpending = "INSERT INTO spend (key_name, day, amount) SELECT ?, ?, ?" + unlessRecorded +
+	" ON CONFLICT (key_name, day) DO UPDATE SET amount = spend.amount + CASE WHEN spend.amount < " + largestStoredSQL + " THEN excluded.amount ELSE 0 END"
+
 // settling swaps a request's hold for what it spent. That counts for the day on
 // which it ends, as its hold did, or a request that spans midnight would escape both days' budgets.
 func settling(r *Request) []statement {
@@ -132,8 +135,7 @@ func settling(r *Request) []statement {
 	}
 	return []statement{
 		with("DELETE FROM holds WHERE request_id = ?", r.ID),
-		with("INSERT INTO spend (key_name, day, amount) SELECT ?, ?, ?"+unlessRecorded+
-			" ON CONFLICT (key_name, day) DO UPDATE SET amount = spend.amount + excluded.amount", r.Key, dayOf(time.Now()), r.Cost+r.Unseen, r.ID),
+		with(addSpending, r.Key, dayOf(time.Now()), clamp(int64(r.Cost+r.Unseen), largestStored), r.ID),
 	}
 }
 

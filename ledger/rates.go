@@ -4,17 +4,19 @@ import (
 	"context"
 	"database/sql"
 	"errors"
+	"math"
 	"time"
 )
 
 // A key's use is kept as the time at which its rate will have made up for it. It may run up to a minute ahead.
 
 // ahead returns the microseconds that an amount takes at a rate a minute, where 0 is no limit.
+// It is at most a day, so that one absurd count neither overflows nor shuts a key out for years.
 func ahead(amount, rate int) int64 {
 	if rate == 0 {
 		return 0
 	}
-	return int64(amount) * time.Minute.Microseconds() / int64(rate)
+	return clamp(clamp(int64(amount), math.MaxInt32)*time.Minute.Microseconds()/int64(rate), day)
 }
 
 // Admit counts a request of so many tokens against a key's rates, or returns how long it has to wait.

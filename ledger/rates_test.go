@@ -28,6 +28,7 @@ func TestRatesSayHowLongToWait(t *testing.T) {
 		{"the longer wait stands", 1, 600, []step{{tokens: 600}, {tokens: 300, wait: 60 * s}}},
 		{"a huge request gets through, and is paid off", 0, 600, []step{{tokens: 1200}, {tokens: 300, wait: 90 * s}}},
 		{"a long answer is charged afterwards", 0, 600, []step{{tokens: 100, charge: 500}, {tokens: 300, wait: 30 * s}}},
+		{"an absurd count costs a day at most", 0, 600, []step{{charge: 1e12}, {wait: 24*time.Hour - 60*s}}},
 		{"a refund leaves no credit", 0, 600, []step{{tokens: 100, charge: -900}, {tokens: 600}, {tokens: 300, wait: 30 * s}}},
 		{"a clock that goes back refills nothing", 1, 0, []step{{at: 60 * s}, {wait: 120 * s}, {at: 60 * s, wait: 60 * s}}},
 	}

@@ -5,6 +5,7 @@ import (
 	"database/sql"
 	"encoding/json"
 	"fmt"
+	"math"
 )
 
 // requestColumns lists the columns in the order of requestFields.
@@ -49,6 +50,10 @@ func recording(r *Request, outcomes []Outcome) ([]statement, error) {
 //
 // The request's money is spent, so it is written even if ctx ends first. Only the wait ends.
 func (l *Ledger) Record(ctx context.Context, r *Request, outcomes ...Outcome) error {
+	if r.ID == "" || len(r.ID) > longestID || math.IsNaN(r.LatencyMS) {
+		// The database would refuse it, and it would hold up every later row.
+		return fmt.Errorf("request %.40q cannot be recorded; give it an id from NewRequestID, and a latency that is a number", r.ID)
+	}
 	row := *r // The writer may outlive this call.
 	if len(row.CompletionID) > longestID {
 		row.CompletionID = ""

@@ -113,10 +113,14 @@ func (l *Ledger) roll(ctx context.Context, from, to progress) error {
 	// Nothing changes if another process got there first.
 	const unmoved = " WHERE request_seq = ? AND outcome_seq = ?"
 	upsert := "INSERT INTO totals (dimension, span, start, name, part, " + sumColumns + ") SELECT ?, ?, ?, ?, ?, " + eachSum("?") +
-		" FROM progress" + unmoved + " ON CONFLICT (dimension, span, start, name, part) DO UPDATE SET " + eachSum("@ = totals.@ + excluded.@")
+		" FROM progress" + unmoved + " ON CONFLICT (dimension, span, start, name, part) DO UPDATE SET " +
+		eachSum("@ = totals.@ + CASE WHEN ABS(totals.@) < "+largestStoredSQL+" THEN excluded.@ ELSE 0 END")
 	var statements []statement
 	for span, cells := range map[int64]tally[cell]{hour: hours, day: days} {
 		for c, s := range cells {
+			for i := range s {
+				s[i] = clamp(s[i], largestStored)
+			}
 			args := s.fields(string(c.dimension), span, c.start, indexable(c.name), indexable(c.part))
 			statements = append(statements, with(upsert, append(args, from.request, from.outcome)...))
 		}

@@ -104,9 +104,19 @@ func (s *sums) grade(score *float64, sign int64) {
 
 func (s *sums) add(more *sums) {
 	for i := range s {
-		s[i] += more[i]
+		s[i] = clamp(s[i], largestSum) + clamp(more[i], largestSum)
 	}
 }
+
+// A broken provider can report absurd usage again and again. A sum that overflowed would fail its
+// commit, and so every later one, so sums stop growing instead.
+const (
+	largestSum = math.MaxInt64 / 2
+	// largestStored, ten million dollars, bounds an hour's or a day's sum, so that the database can add up a year of such.
+	largestStored, largestStoredSQL = 10_000_000_000_000_000, "10000000000000000"
+)
+
+func clamp(n, limit int64) int64 { return max(min(n, limit), -limit) }
 
 // fields appends a pointer to each sum, to be written from or scanned into.
 func (s *sums) fields(to ...any) []any {

@@ -4,6 +4,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"math"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -81,6 +82,33 @@ func TestNoTextBlocksTheLedger(t *testing.T) {
 	held, err := l.Shelf("test").Get(t.Context(), "", time.Now().Add(-time.Hour), "kept", "\x00")
 	must(t, err)
 	same(t, "the shelf", held, map[string]string{"kept": "\x00\xff"})
+}
+
+func TestAbsurdUsageOverflowsNothing(t *testing.T) {
+	l := open(t, newPath(t))
+	for round := range 3 { // Each is added up apart, and so is added to what is stored.
+		for i := range 3 {
+			r := keyed(fmt.Sprint(round, i))
+			r.Time, r.Cost, r.Input = newYear, math.MaxInt64/2, math.MaxInt
+			record(t, l, r)
+		}
+		summary(t, l, Filter{})
+	}
+	s := summary(t, l, Filter{})
+	same(t, "requests and their cost", []any{s.Requests, s.Cost.Dollars()}, []any{9, 1e7})
+	if spent := spent(t, l)[0]; s.Input <= 0 || spent < 1e7 {
+		t.Errorf("%d tokens came in and $%v is spent; want both to stop high", s.Input, spent)
+	}
+}
+
+func TestARowThatNoDatabaseTakesIsRefused(t *testing.T) {
+	l, unmeasured := open(t, newPath(t)), answered("id", newYear)
+	unmeasured.LatencyMS = math.NaN()
+	for _, r := range []*Request{answered("", newYear), answered(strings.Repeat("x", 5000), newYear), unmeasured} {
+		same(t, "it is refused", l.Record(t.Context(), r) != nil, true)
+	}
+	record(t, l, answered("next", newYear))
+	same(t, "requests", selected(t, l, Filter{}), []string{"next"})
 }
 
 // A reader that follows seq must never find that an earlier row appears after a later one.
