@@ -46,18 +46,18 @@ type Account string
 
 // The accounts.
 const (
-	// Known holds routed answers for which osr knows the model that would otherwise have served.
-	Known Account = "known"
-	// AtMost holds routed answers that could only be compared with the ceiling.
-	AtMost Account = "ceiling"
-	// Moved holds the answers of an entry that a rule forced. Its part "ceiling" had no known baseline.
-	Moved Account = "moved"
-	// Overhead holds osr's own calls, and routed requests that got no answer.
-	Overhead Account = "overhead"
-	// Unrouted holds the requests whose client chose the entry. They save nothing.
-	Unrouted Account = "unrouted"
-	// Uncompared holds routed requests for something other than a model, such as a search, that have no baseline but themselves.
-	Uncompared Account = "uncompared"
+	// AccountKnown holds routed answers for which osr knows the model that would otherwise have served.
+	AccountKnown Account = "known"
+	// AccountCeiling holds routed answers that could only be compared with the ceiling.
+	AccountCeiling Account = "ceiling"
+	// AccountMoved holds the answers of an entry that a rule forced. Its part "ceiling" had no known baseline.
+	AccountMoved Account = "moved"
+	// AccountOverhead holds osr's own calls, and routed requests that got no answer.
+	AccountOverhead Account = "overhead"
+	// AccountUnrouted holds the requests whose client chose the entry. They save nothing.
+	AccountUnrouted Account = "unrouted"
+	// AccountUncompared holds routed requests for something other than a model, such as a search, that have no baseline but themselves.
+	AccountUncompared Account = "uncompared"
 )
 
 // An Exposure says how far the text of a request went, in the worst of its attempts.
@@ -168,17 +168,17 @@ func (r *Request) account() label {
 	in := func(a Account, baseline string) label { return label{byAccount, string(a), baseline} }
 	switch isRouted := r.Route == Routed || r.Route == Trial; {
 	case r.Route == Own, isRouted && r.Baseline == 0 && r.Status != http.StatusOK:
-		return in(Overhead, "")
+		return in(AccountOverhead, "")
 	case r.Route == Forced, isRouted && r.MovedBy != "" && (r.BaselineKnown || r.Saved() == 0):
-		return in(Moved, "")
+		return in(AccountMoved, "")
 	case isRouted && r.MovedBy != "":
-		return in(Moved, string(AtMost))
+		return in(AccountMoved, string(AccountCeiling))
 	case !isRouted:
-		return in(Unrouted, "")
+		return in(AccountUnrouted, "")
 	case r.BaselineKnown:
-		return in(Known, r.BaselineEntry)
+		return in(AccountKnown, r.BaselineEntry)
 	case r.BaselineEntry == "", r.BaselineEntry == r.Entry && r.Kind != catalogue.Model:
-		return in(Uncompared, "")
+		return in(AccountUncompared, "")
 	}
-	return in(AtMost, r.BaselineEntry)
+	return in(AccountCeiling, r.BaselineEntry)
 }

@@ -2,11 +2,14 @@ package ledger
 
 import (
 	"database/sql"
+	"encoding/json"
 	"fmt"
 	"slices"
 	"sync"
 	"testing"
 	"time"
+
+	"github.com/tidwall/gjson"
 
 	"osr/catalogue"
 )
@@ -22,19 +25,19 @@ func TestEachRequestIsInOneAccount(t *testing.T) {
 		part    string
 		saved   float64
 	}{
-		{"known baseline", func(*Request) {}, Known, "usual", 2},
-		{"a loss", func(r *Request) { r.Cost = usd(4) }, Known, "usual", -1},
-		{"known, and also the dearest", func(r *Request) { r.BaselineEntry, r.Baseline = "big", usd(5) }, Known, "big", 4},
-		{"only the ceiling", func(r *Request) { r.BaselineEntry, r.Baseline, r.BaselineKnown = "big", usd(5), false }, AtMost, "big", 4},
-		{"moved", func(r *Request) { r.MovedBy = "home" }, Moved, "", 2},
-		{"moved, with only the ceiling", func(r *Request) { r.MovedBy, r.BaselineKnown = "home", false }, Moved, "ceiling", 2},
-		{"forced", func(r *Request) { r.Route, r.MovedBy, r.Baseline = Forced, "home", r.Cost }, Moved, "", 0},
-		{"failed", func(r *Request) { r.Status, r.Baseline, r.BaselineEntry = 503, 0, "" }, Overhead, "", -1},
-		{"a judge", func(r *Request) { r.Route, r.Baseline = Own, 0 }, Overhead, "", -1},
+		{"known baseline", func(*Request) {}, AccountKnown, "usual", 2},
+		{"a loss", func(r *Request) { r.Cost = usd(4) }, AccountKnown, "usual", -1},
+		{"known, and also the dearest", func(r *Request) { r.BaselineEntry, r.Baseline = "big", usd(5) }, AccountKnown, "big", 4},
+		{"only the ceiling", func(r *Request) { r.BaselineEntry, r.Baseline, r.BaselineKnown = "big", usd(5), false }, AccountCeiling, "big", 4},
+		{"moved", func(r *Request) { r.MovedBy = "home" }, AccountMoved, "", 2},
+		{"moved, with only the ceiling", func(r *Request) { r.MovedBy, r.BaselineKnown = "home", false }, AccountMoved, "ceiling", 2},
+		{"forced", func(r *Request) { r.Route, r.MovedBy, r.Baseline = Forced, "home", r.Cost }, AccountMoved, "", 0},
+		{"failed", func(r *Request) { r.Status, r.Baseline, r.BaselineEntry = 503, 0, "" }, AccountOverhead, "", -1},
+		{"a judge", func(r *Request) { r.Route, r.Baseline = Own, 0 }, AccountOverhead, "", -1},
 		{"a search", func(r *Request) {
 			r.Kind, r.BaselineEntry, r.Baseline, r.BaselineKnown = catalogue.Search, r.Entry, r.Cost, false
-		}, Uncompared, "", 0},
-		{"named", func(r *Request) { r.Route, r.Baseline = Named, r.Cost }, Unrouted, "", 0},
+		}, AccountUncompared, "", 0},
+		{"named", func(r *Request) { r.Route, r.Baseline = Named, r.Cost }, AccountUnrouted, "", 0},
 	}
 	l := open(t, newPath(t))
 	for i, tt := range tests {
@@ -51,6 +54,38 @@ func TestEachRequestIsInOneAccount(t *testing.T) {
 			same(t, "quality without a grade", s.Quality, nil)
 		})
 	}
+}
+
+func TestTheHeadlineIsInTheJSON(t *testing.T) {
+	l := open(t, newPath(t))
+	for _, step := range []struct {
+		change func(*Request)
+		want   string
+	}{
+		{func(r *Request) { r.MovedBy = "home" }, `{"saved_usd":0,"basis":"none","estimated":false}`},
+		{func(r *Request) { r.Route, r.Baseline = Own, 0 }, `{"saved_usd":-1,"basis":"none","estimated":false}`},
+		{func(r *Request) { r.Route, r.Alternative, r.AlternativeEntry = Observed, catalogue.USD(0.25), "tiny" }, `{"saved_usd":-0.25,"basis":"observed","estimated":false}`},
+		{func(r *Request) { r.Baseline, r.BaselineKnown, r.Estimated = r.Ceiling, false, true }, `{"saved_usd":3,"basis":"ceiling","estimated":true}`},
+		{func(*Request) {}, `{"saved_usd":1,"basis":"known","estimated":false}`},
+	} {
+		r := answered(step.want, newYear)
+		step.change(r)
+		record(t, l, r)
+		s, err := l.Summary(t.Context(), Filter{})
+		must(t, err)
+		text, err := json.Marshal(s)
+		must(t, err)
+		same(t, "the headline", gjson.GetBytes(text, "headline").Raw, step.want)
+	}
+}
+
+func TestTotalsFromAnywhereAddUp(t *testing.T) {
+	a := Totals{Requests: 2, Failed: 1, Cost: 1, Baseline: 3, Saved: 2, LatencyMS: 100, Graded: 1, Quality: new(1.0), Usage: catalogue.Usage{Input: 5}}
+	b := Totals{Requests: 3, Estimated: 1, Cost: 4, Saved: -4, WouldSave: 6, KeptOut: 7, LatencyMS: 200, Graded: 3, Quality: new(0.5)}
+	same(t, "the sum", a.Plus(b), Totals{
+		Requests: 5, Failed: 1, Estimated: 1, Cost: 5, Baseline: 3, Saved: -2, WouldSave: 6, KeptOut: 7,
+		LatencyMS: 175, Graded: 4, Quality: new(0.625), Usage: catalogue.Usage{Input: 5},
+	})
 }
 
 func TestExposureIsTheWorstOfAllAttempts(t *testing.T) {

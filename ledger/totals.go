@@ -29,14 +29,24 @@ type Totals struct {
 	// Graded counts the answers with a grade. Quality is the mean of their latest grades, or nil if there are none.
 	Graded  int      `json:"graded"`
 	Quality *float64 `json:"quality"`
-
-	sums sums
 }
 
 // Plus returns the totals of both.
 func (t Totals) Plus(u Totals) Totals {
-	t.sums.add(&u.sums)
-	return t.sums.totals()
+	s := t.sums()
+	s.add(new(u.sums()))
+	return s.totals()
+}
+
+// sums undoes sums.totals, but for the rounding of the mean latency.
+func (t Totals) sums() sums {
+	s := sumsOf(&Request{Usage: t.Usage, Cost: t.Cost, Baseline: t.Baseline, Ceiling: t.Ceiling, KeptOut: t.KeptOut})
+	s[sumRequests], s[sumFailed], s[sumEstimated] = int64(t.Requests), int64(t.Failed), int64(t.Estimated)
+	s[sumWouldSave], s[sumLatency] = int64(t.WouldSave), int64(math.Round(t.LatencyMS*1e3))*int64(t.Requests-t.Failed)
+	if s[sumGraded] = int64(t.Graded); t.Quality != nil {
+		s[sumScore] = int64(math.Round(*t.Quality * 1e6 * float64(t.Graded)))
+	}
+	return s
 }
 
 // sums are the columns of the table of totals. They are whole numbers, so that any order of adding gives one result.
@@ -134,7 +144,7 @@ func (s *sums) totals() Totals {
 			CacheWrite: int(s[sumCacheWrite]), LongCacheWrite: int(s[sumLongCache]),
 		},
 		Cost: catalogue.Money(s[sumCost]), Baseline: catalogue.Money(s[sumBaseline]), Saved: catalogue.Money(s[sumBaseline] - s[sumCost]),
-		Ceiling: catalogue.Money(s[sumCeiling]), WouldSave: catalogue.Money(s[sumWouldSave]), KeptOut: int(s[sumKeptOut]), sums: *s,
+		Ceiling: catalogue.Money(s[sumCeiling]), WouldSave: catalogue.Money(s[sumWouldSave]), KeptOut: int(s[sumKeptOut]),
 	}
 	if answers := t.Requests - t.Failed; answers > 0 {
 		t.LatencyMS = float64(s[sumLatency]/int64(answers)) / 1e3

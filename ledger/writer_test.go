@@ -53,7 +53,7 @@ func TestARowThatFailedIsKeptAsALoss(t *testing.T) {
 	record(t, l, answered("second", time.Now()))
 
 	must(t, l.Err())
-	lost := summary(t, l, Filter{}).Account(Overhead)
+	lost := summary(t, l, Filter{}).Account(AccountOverhead)
 	same(t, "failed, and its saving", []any{lost.Failed, lost.Saved}, []any{1, catalogue.USD(-1)})
 }
 

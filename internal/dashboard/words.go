@@ -23,19 +23,12 @@ import (
 func functions() template.FuncMap {
 	return template.FuncMap{
 		"dollars": savings.Dollars, "amount": savings.Amount, "number": savings.Number, "count": savings.Count, "percent": savings.Percent,
-		"quality": savings.Quality, "margin": savings.Margin, "costOf": savings.OfRequest,
+		"quality": savings.Quality, "margin": savings.Margin, "costOf": savings.OfRequest, "names": savings.Names,
 		"duration": duration, "price": price, "groupName": groupName, "exposure": exposureWords, "pathEscape": url.PathEscape,
 		"moment": func(t time.Time) string { return t.UTC().Format("2 Jan 2006, 15:04:05") },
 		"width":  func(share float64) string { return fmt.Sprintf("%.2f%%", 100*share) },
 		"score":  func(grade float64) string { return strconv.FormatFloat(math.Round(grade*100)/100, 'f', -1, 64) },
 		"int":    func(n int64) int { return int(n) },
-		"names": func(groups []ledger.Group) string {
-			var names []string
-			for _, g := range groups {
-				names = append(names, g.Name)
-			}
-			return savings.List(names)
-		},
 		"attacked": func(r *ledger.Request) bool {
 			return slices.ContainsFunc(r.Findings, func(f ledger.Finding) bool { return f.Type == ledger.Injection })
 		},

@@ -3,11 +3,9 @@ package savings
 
 import (
 	"fmt"
-	"math"
 	"slices"
 	"strings"
 
-	"osr/catalogue"
 	"osr/configs"
 	"osr/ledger"
 )
@@ -87,10 +85,10 @@ func Of(s *ledger.Summary, config *configs.Config) Statement {
 			Count(observed.Requests, "request"), verb, Dollars(abs(s.WouldSave)), Dollars(observed.Cost))
 	}
 	var apart []string
-	if s.Account(ledger.Known).Requests > 0 && s.Account(ledger.AtMost).Saved != 0 {
+	if s.Account(ledger.AccountKnown).Requests > 0 && s.Account(ledger.AccountCeiling).Saved != 0 {
 		apart = append(apart, "have only the ceiling for a baseline")
 	}
-	if s.Account(ledger.Moved).Saved != 0 {
+	if s.Account(ledger.AccountMoved).Saved != 0 {
 		apart = append(apart, "a rule moved")
 	}
 	if apart != nil {
@@ -113,48 +111,52 @@ func Of(s *ledger.Summary, config *configs.Config) Statement {
 	return st
 }
 
-// headline leads with the known baseline. The ceiling stands in only where there is none, and moves by a rule never count.
 func (st *Statement) headline(s *ledger.Summary) {
-	lead, overhead := s.Account(ledger.Known), s.Account(ledger.Overhead)
-	gain, loss, which := "Saved", "Lost", ""
-	if lead.Requests == 0 {
-		lead, gain, loss, which = s.Account(ledger.AtMost), "Saved at most", "Lost at least", ", the most expensive model"
-	}
-	net := lead.Plus(overhead.Totals)
-	st.Verdict, st.Amount, st.Loss = gain, Amount(abs(net.Saved), net), net.Saved < 0
-	switch observed := s.Group(ledger.ByRoute, string(ledger.Observed)); {
-	case lead.Requests == 0 && observed.Requests > 0:
-		would := s.WouldSave - overhead.Cost
-		st.Verdict, loss, st.Amount, st.Loss = "Would have saved", "Would have lost", Amount(abs(would), observed.Totals), would < 0
+	h := s.Headline
+	st.Amount, st.Loss = marked(abs(h.Saved), h.Estimated), h.Saved < 0
+	gain, loss := "Saved", "Lost"
+	switch h.Basis {
+	case ledger.BasisKnown:
+		st.Basis = against(s, ledger.AccountKnown, "")
+	case ledger.BasisCeiling:
+		gain, loss, st.Basis = "Saved at most", "Lost at least", against(s, ledger.AccountCeiling, ", the most expensive model")
+	case ledger.BasisObserved:
+		observed := s.Group(ledger.ByRoute, string(ledger.Observed))
+		gain, loss = "Would have saved", "Would have lost"
 		st.Basis = fmt.Sprintf("Of the %s that %s cost in observe mode, on the models that their clients named.",
 			Dollars(observed.Cost), Count(observed.Requests, "request"))
-	case lead.Requests == 0:
-		st.Verdict, loss, st.Basis = "Saved", "Lost", "No answer came from a model of osr's own choosing."
-	default:
-		var names []string
-		for _, baseline := range lead.Parts {
-			names = append(names, baseline.Name)
-		}
-		st.Basis = fmt.Sprintf("%s against %s on %s%s, for %s.",
-			Dollars(net.Cost), Dollars(net.Baseline), List(names), which, Count(lead.Requests, "routed request"))
-		if net.Baseline > 0 {
-			direction := map[bool]string{false: "less", true: "more"}[st.Loss]
-			st.Basis = Percent(abs(net.Saved).Dollars()/net.Baseline.Dollars()) + " " + direction + ": " + st.Basis
-		}
+	case ledger.BasisNone:
+		st.Basis = "No answer came from a model of osr's own choosing."
 	}
-	if st.Loss {
+	if st.Verdict = gain; st.Loss {
 		st.Verdict = loss
 	}
 }
 
+// against compares the cost of an account, with the overhead, to its baselines. remark follows their names.
+func against(s *ledger.Summary, account ledger.Account, remark string) string {
+	lead := s.Account(account)
+	net := lead.Plus(s.Account(ledger.AccountOverhead).Totals)
+	words := fmt.Sprintf("%s against %s on %s%s, for %s.",
+		Dollars(net.Cost), Dollars(net.Baseline), Names(lead.Parts), remark, Count(lead.Requests, "routed request"))
+	if net.Baseline <= 0 {
+		return words
+	}
+	direction := "less"
+	if net.Saved < 0 {
+		direction = "more"
+	}
+	return Percent(abs(net.Saved).Dollars()/net.Baseline.Dollars()) + " " + direction + ": " + words
+}
+
 func (st *Statement) quality(s *ledger.Summary) {
-	routed := s.Account(ledger.Known).Plus(s.Account(ledger.AtMost).Totals)
+	routed := s.Account(ledger.AccountKnown).Plus(s.Account(ledger.AccountCeiling).Totals)
 	st.Quality, st.Margin = Quality(routed), Margin(routed)
 	st.QualityBasis = fmt.Sprintf("Mean grade of %s of %s.", Number(routed.Graded), Count(routed.Requests-routed.Failed, "routed answer"))
 	if routed.Graded == 0 {
 		st.QualityBasis = "No routed answer has a grade. Send feedback, or set up a judge."
 	}
-	if chosen := s.Account(ledger.Unrouted); chosen.Graded > 0 {
+	if chosen := s.Account(ledger.AccountUnrouted); chosen.Graded > 0 {
 		st.QualityBasis += fmt.Sprintf(" Clients' own choices: %s from %s.", Quality(chosen.Totals), Count(chosen.Graded, "grade"))
 	}
 }
@@ -166,23 +168,23 @@ func (st *Statement) lines(s *ledger.Summary) {
 			st.Lines, st.Total.AtMost = append(st.Lines, Line{label, t, atMost}), st.Total.AtMost || atMost
 		}
 	}
-	for _, baseline := range s.Account(ledger.Known).Parts {
+	for _, baseline := range s.Account(ledger.AccountKnown).Parts {
 		add("Routed, against "+baseline.Name, baseline.Totals, false)
 	}
-	add("Failed requests and osr's own calls", s.Account(ledger.Overhead).Totals, false)
-	for _, baseline := range s.Account(ledger.AtMost).Parts {
+	add("Failed requests and osr's own calls", s.Account(ledger.AccountOverhead).Totals, false)
+	for _, baseline := range s.Account(ledger.AccountCeiling).Parts {
 		add("Routed, against the ceiling, "+baseline.Name, baseline.Totals, true)
 	}
 	moved := Moved(s)
 	add(moved.Label, moved.Totals, moved.AtMost)
-	add("Chosen by the client", s.Account(ledger.Unrouted).Totals, false)
-	add("Searches and others with no baseline", s.Account(ledger.Uncompared).Totals, false)
+	add("Chosen by the client", s.Account(ledger.AccountUnrouted).Totals, false)
+	add("Searches and others with no baseline", s.Account(ledger.AccountUncompared).Totals, false)
 }
 
 // Moved returns the line for the requests that a rule moved, even if there are none.
 func Moved(s *ledger.Summary) Line {
-	moved := s.Account(ledger.Moved)
-	return Line{"Moved by a rule", moved.Totals, moved.Part(string(ledger.AtMost)).Requests > 0}
+	moved := s.Account(ledger.AccountMoved)
+	return Line{"Moved by a rule", moved.Totals, moved.Part(string(ledger.AccountCeiling)).Requests > 0}
 }
 
 func (st *Statement) note(format string, args ...any) {
@@ -192,7 +194,7 @@ func (st *Statement) note(format string, args ...any) {
 // prices says where the prices in force come from.
 func prices(s *ledger.Summary, config *configs.Config) string {
 	entries := slices.Clone(config.Entries)
-	for _, baseline := range s.Account(ledger.Known).Parts {
+	for _, baseline := range s.Account(ledger.AccountKnown).Parts {
 		if known, ok := config.Known.Find(baseline.Name); ok && config.Entry(baseline.Name) == nil {
 			entries = append(entries, known)
 		}
@@ -213,38 +215,5 @@ func prices(s *ledger.Summary, config *configs.Config) string {
 	if len(sources) == 0 {
 		return when
 	}
-	return when + " In force now: " + List(slices.Compact(sources)) + "."
+	return when + " In force now: " + list(slices.Compact(sources)) + "."
 }
-
-// Quality returns the mean grade, or "unmeasured".
-func Quality(t ledger.Totals) string {
-	if t.Quality == nil {
-		return "unmeasured"
-	}
-	return fmt.Sprintf("%.2f", *t.Quality)
-}
-
-// Margin returns the 95% margin of the mean grade, or "". It is Agresti and Coull's for a
-// share, which stays wide for a few perfect grades, and errs on the wide side for partial ones.
-func Margin(t ledger.Totals) string {
-	if t.Quality == nil {
-		return ""
-	}
-	n := float64(t.Graded) + 4
-	p := (*t.Quality*float64(t.Graded) + 2) / n
-	return fmt.Sprintf("± %.2f", max(1.96*math.Sqrt(p*(1-p)/n), 0.01))
-}
-
-// List joins names as a sentence would, and cuts a long list short.
-func List(names []string) string {
-	const most = 4
-	if len(names) > most {
-		names = append(slices.Clone(names[:most-1]), Count(len(names)-most+1, "other"))
-	}
-	if last := len(names) - 1; last > 0 {
-		return strings.Join(names[:last], ", ") + " and " + names[last]
-	}
-	return strings.Join(names, "")
-}
-
-func abs(m catalogue.Money) catalogue.Money { return max(m, -m) }
