@@ -40,6 +40,8 @@ type Ledger struct {
 	// rolling is held during a roll-up.
 	rolling sync.Mutex
 	keyring keyring
+	// outdated is set once a newer osr has migrated the ledger.
+	outdated atomic.Pointer[error]
 }
 
 // A statement is SQL that both databases take, with ? or ?1 for its arguments.

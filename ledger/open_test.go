@@ -32,3 +32,28 @@ func TestAPasswordThatIsNotEncodedIsNotShown(t *testing.T) {
 		same(t, url+" is refused", hasStrayAt(url), false)
 	}
 }
+
+func TestTheFormatCountsTheMigrations(t *testing.T) {
+	files, err := migrations.ReadDir("migrations")
+	must(t, err)
+	same(t, "migrations", len(files), format)
+}
+
+func TestALedgerThatIsMigratedWhileOpenIsNotRewritten(t *testing.T) {
+	l := open(t, newPath(t))
+	execute(t, l, "INSERT INTO ledger_format (version_id, is_applied) VALUES (?, TRUE)", format+1)
+	record(t, l, answered("under way", newYear))
+
+	_, summaryErr := l.Summary(t.Context(), Filter{})
+	for what, err := range map[string]error{
+		"Tend": l.Tend(t.Context(), week), "SaveCheckpoint": l.SaveCheckpoint(t.Context(), 1, []byte("older")), "Summary": summaryErr, "Err": l.Err(),
+	} {
+		if err == nil || !strings.Contains(err.Error(), "upgrade osr") {
+			t.Errorf("%s = %v; want advice to upgrade", what, err)
+		}
+	}
+	_, saved, err := l.Checkpoint(t.Context())
+	must(t, err)
+	same(t, "the checkpoint", saved, nil)
+	same(t, "requests", selected(t, l, Filter{}), []string{"under way"})
+}

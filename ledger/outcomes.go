@@ -67,11 +67,14 @@ func (l *Ledger) Checkpoint(ctx context.Context) (position int64, data []byte, e
 	if errors.Is(err, sql.ErrNoRows) {
 		err = nil
 	}
-	return position, data, err
+	return position, data, l.diagnose(err)
 }
 
 // SaveCheckpoint saves the learned state as of a position, unless a later one is saved already.
 func (l *Ledger) SaveCheckpoint(ctx context.Context, position int64, data []byte) error {
+	if err := l.watchFormat(ctx); err != nil {
+		return err
+	}
 	_, err := l.change(ctx, `INSERT INTO checkpoint (id, position, data) VALUES (1, ?, ?)
 		ON CONFLICT (id) DO UPDATE SET position = excluded.position, data = excluded.data WHERE excluded.position > checkpoint.position`,
 		position, data)

@@ -66,8 +66,14 @@ func (l *Ledger) Record(ctx context.Context, r *Request, outcomes ...Outcome) er
 	return err
 }
 
-// Err returns the error of the last write, until a write succeeds again.
-func (l *Ledger) Err() error { return l.writer.err() }
+// Err says why no request should be started, or returns nil. It is the error of the last write,
+// until a write succeeds again, or Tend's on finding that a newer osr has migrated the ledger.
+func (l *Ledger) Err() error {
+	if err := l.outdated.Load(); err != nil {
+		return *err
+	}
+	return l.writer.err()
+}
 
 // Requests hands each selected request to visit, oldest first, until visit fails.
 // It reads them in pieces, so a slow visit holds nothing up.

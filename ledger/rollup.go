@@ -49,6 +49,9 @@ func (l *Ledger) Tend(ctx context.Context, retention time.Duration) error {
 	if _, err := l.writer.await(ctx, &pending{}); err != nil {
 		return err
 	}
+	if err := l.watchFormat(ctx); err != nil {
+		return err
+	}
 	if file, ok := l.writer.store.(*sqliteFile); ok {
 		if err := file.flush(ctx, &l.writer.turn); err != nil {
 			return l.diagnose(fmt.Errorf("flush the ledger: %w", err))
@@ -72,6 +75,9 @@ func (l *Ledger) rollUp(ctx context.Context, least int64) error {
 		}
 		if max(end.request-from.request, end.outcome-from.outcome) < least {
 			return nil
+		}
+		if err := l.watchFormat(ctx); err != nil {
+			return err
 		}
 		step := func(from, end int64) int64 { return max(from, min(end, from+mostRolled)) }
 		err = l.roll(ctx, from, progress{request: step(from.request, end.request), outcome: step(from.outcome, end.outcome)})

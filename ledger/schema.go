@@ -14,6 +14,9 @@ import (
 	"github.com/pressly/goose/v3"
 )
 
+// format is the number of migrations. It stands for all that a ledger holds, the JSON in its columns and its shelves too.
+const format = 1
+
 // Each migration serves both databases. It is SQLite's SQL, in a template whose dot is true for PostgreSQL.
 //
 //go:embed migrations/*.sql
@@ -38,10 +41,12 @@ func migrate(ctx context.Context, db *sql.DB, postgres bool) error {
 	if err != nil {
 		return err
 	}
-	if err := db.PingContext(ctx); err != nil && postgres {
-		return err
-	}
-	if !postgres && isForeign(ctx, db) {
+	if postgres {
+		// A server that is out of reach would otherwise be tried again below.
+		if err := db.PingContext(ctx); err != nil {
+			return err
+		}
+	} else if isForeign(ctx, db) {
 		return errors.New("it is a SQLite file, but no ledger; check the path")
 	}
 	// Several processes may find the same ledger out of date. A loser finds the work done next time.
@@ -53,9 +58,36 @@ func migrate(ctx context.Context, db *sql.DB, postgres bool) error {
 			return err
 		}
 	}
-	current, known, err := provider.GetVersions(ctx)
-	if err == nil && current > known {
-		return fmt.Errorf("it has format %d, and this osr knows formats up to %d; upgrade osr", current, known)
+	return checkFormat(ctx, db)
+}
+
+// A newerFormat is the error for a ledger that a later release has migrated.
+type newerFormat struct{ found int }
+
+func (e *newerFormat) Error() string {
+	return fmt.Sprintf("a newer osr gave it format %d, and this one knows formats up to %d; upgrade osr, or restore a backup from before that",
+		e.found, format)
+}
+
+func checkFormat(ctx context.Context, db *sql.DB) error {
+	var found int
+	err := db.QueryRowContext(ctx, "SELECT MAX(version_id) FROM ledger_format").Scan(&found)
+	if err == nil && found > format {
+		return &newerFormat{found}
+	}
+	return err
+}
+
+// watchFormat notices that a newer osr has migrated the ledger since it was opened. Requests under
+// way are still recorded then, but Err keeps others from starting, and nothing stored is rewritten.
+func (l *Ledger) watchFormat(ctx context.Context) error {
+	err := checkFormat(ctx, l.db)
+	if err == nil {
+		return nil
+	}
+	err = l.diagnose(fmt.Errorf("read the ledger: %w", err))
+	if _, newer := errors.AsType[*newerFormat](err); newer {
+		l.outdated.Store(&err)
 	}
 	return err
 }

@@ -57,14 +57,6 @@ func TestARowThatFailedIsKeptAsALoss(t *testing.T) {
 	same(t, "failed, and its saving", []any{lost.Failed, lost.Saved}, []any{1, catalogue.USD(-1)})
 }
 
-func TestANewerFormatIsRefused(t *testing.T) {
-	path := newPath(t)
-	execute(t, open(t, path), "INSERT INTO ledger_format (version_id, is_applied) VALUES (999, TRUE)")
-	if _, err := Open(t.Context(), path); err == nil || !strings.Contains(err.Error(), "format 999") || !strings.Contains(err.Error(), "upgrade osr") {
-		t.Errorf("Open = %v; want a refusal that names the format and the fix", err)
-	}
-}
-
 func TestNoTextBlocksTheLedger(t *testing.T) {
 	l, r := open(t, newPath(t)), answered("odd", time.Now())
 	var long strings.Builder

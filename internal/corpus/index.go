@@ -107,7 +107,7 @@ func prepare(ctx context.Context, tx *sql.Tx) error {
 		return err
 	}
 	if version != 0 {
-		return fmt.Errorf("it has version %d, and this osr reads version %d", version, indexVersion)
+		return fmt.Errorf("it has version %d, and this osr reads version %d; upgrade osr", version, indexVersion)
 	}
 	_, err := tx.ExecContext(ctx, fmt.Sprintf("%sPRAGMA user_version = %d", schema, indexVersion))
 	return err

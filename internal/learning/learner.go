@@ -6,11 +6,12 @@ package learning
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"slices"
 	"sync"
 	"sync/atomic"
+
+	"github.com/tidwall/gjson"
 
 	"osr/internal/habit"
 	"osr/ledger"
@@ -68,12 +69,13 @@ func Open(ctx context.Context, log *ledger.Ledger) (*Learner, error) {
 }
 
 func (l *Learner) restore(position int64, data []byte) error {
+	// The version counts for more than an error, since a newer form may have other types.
+	if version := gjson.GetBytes(data, "version").Int(); version > checkpointVersion {
+		return fmt.Errorf("its checkpoint has version %d, and this osr reads up to %d; upgrade osr", version, checkpointVersion)
+	}
 	c := checkpoint{Habits: &l.habits}
 	if err := json.Unmarshal(data, &c); err != nil {
-		return err
-	}
-	if c.Version > checkpointVersion {
-		return errors.New("a newer osr wrote it; upgrade osr")
+		return fmt.Errorf("its checkpoint is damaged: %w; restore a backup of the ledger", err)
 	}
 	l.position, l.saved, l.gaps = position, position, c.Gaps
 	l.frozen.Store(c.Frozen)

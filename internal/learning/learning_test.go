@@ -127,7 +127,7 @@ func TestStories(t *testing.T) {
 
 func TestWhatANewerOsrWroteIsRefused(t *testing.T) {
 	checkpointed, logged := newLedger(t), newLedger(t)
-	must(t, checkpointed.SaveCheckpoint(t.Context(), 1, []byte(`{"version": 99}`)))
+	must(t, checkpointed.SaveCheckpoint(t.Context(), 1, []byte(`{"habits": "another shape", "version": 2}`)))
 	must(t, logged.Append(t.Context(), ledger.Outcome{Time: time.Now(), Type: "from-the-future"}))
 	for _, book := range []*ledger.Ledger{checkpointed, logged} {
 		if _, err := learning.Open(t.Context(), book); err == nil || !strings.Contains(err.Error(), "upgrade osr") {

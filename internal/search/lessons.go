@@ -33,11 +33,12 @@ func NewTrace(caller habit.Setting, entry string, scope *Scope, delivery Deliver
 // ReadTrace reads a trace from a row.
 func ReadTrace(data []byte) (*Trace, error) {
 	var t Trace
-	if err := json.Unmarshal(data, &t); err != nil {
-		return nil, fmt.Errorf("read a search's trace: %w", err)
-	}
-	if t.Version > traceVersion {
+	// The version counts for more than an error, since a newer form may have other types.
+	switch err := json.Unmarshal(data, &t); {
+	case t.Version > traceVersion:
 		return nil, fmt.Errorf("a search's trace has version %d, and this osr reads up to %d; upgrade osr", t.Version, traceVersion)
+	case err != nil:
+		return nil, fmt.Errorf("read a search's trace: %w", err)
 	}
 	return &t, nil
 }
