@@ -79,7 +79,7 @@ func (a *agentRun) ask(ctx context.Context, r *row, sums []report.Way) ([]report
 		w := &sums[i]
 		call := engine.Call{Only: &engine.Only{Corpus: c.ID, Method: w.Method, Delivery: search.Delivery(w.Delivery)}}
 		receipt, err := a.chat(ctx, r, call, a.Model, agentInstructions, r.text("query"))
-		if refusal, ok := errors.AsType[*wire.Error](err); err != nil && (!ok || refusal.Code != "guard_blocked") {
+		if refusal, ok := errors.AsType[*wire.Error](err); err != nil && (!ok || refusal.Code != wire.GuardBlocked) {
 			return nil, err
 		}
 		w.Steps += report.Number(receipt.Steps)

@@ -122,7 +122,7 @@ func (s *searcher) search(ctx context.Context, r *row, method string, among []st
 	answer, _, err := s.engine.Search(ctx, engine.Call{Body: body, Header: r.header, Key: r.key, Terms: s.terms[r.key]},
 		search.Request{Corpus: c.ID, Method: method, Among: among, Client: "osr eval", Delivery: search.Inline})
 	switch refusal, refused := errors.AsType[*wire.Error](err); {
-	case refused && (refusal.Status == http.StatusForbidden || refusal.Code == "guard_blocked"):
+	case refused && (refusal.Status == http.StatusForbidden || refusal.Code == wire.GuardBlocked):
 		return hits{}, nil
 	case err != nil:
 		return hits{}, err

@@ -14,7 +14,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"osr/catalogue"
 	"osr/configs"
 	"osr/internal/collect"
 	"osr/internal/engine"
@@ -47,8 +46,9 @@ Answers are kept in a journal beside --out. Run the same command again to resume
 nothing in the journal is paid for twice. Exit 1 means that outcomes are missing.`,
 		Example: `  osr eval collect prompts.csv --out outcomes.jsonl --estimate
   osr eval collect prompts.csv --out outcomes.jsonl --budget-usd 5 --judge big`,
-		Args: cobra.ExactArgs(1),
-		RunE: func(cmd *cobra.Command, args []string) error { return a.collect(cmd, args[0], &f) },
+		Args:    cobra.ExactArgs(1),
+		PreRunE: a.checkFormat,
+		RunE:    func(cmd *cobra.Command, args []string) error { return a.collect(cmd, args[0], &f) },
 	}
 	flags := cmd.Flags()
 	flags.StringVar(&f.out, "out", "", "write the rows to this `file`, as JSON Lines")
@@ -61,12 +61,19 @@ nothing in the journal is paid for twice. Exit 1 means that outcomes are missing
 }
 
 func (a *app) collect(cmd *cobra.Command, path string, f *collectFlags) error {
-	if _, err := a.format("text", "json"); err != nil {
-		return err
-	}
-	journal, err := f.journal(path)
+	budget, err := budgetOf(f.budget)
 	if err != nil {
 		return err
+	}
+	journal, err := f.journal()
+	if err != nil {
+		return err
+	}
+	defer journal.Close()
+	if out, absent := os.Stat(f.out); absent == nil {
+		if in, _ := os.Stat(path); !journal.Exists() || os.SameFile(in, out) {
+			return fmt.Errorf("%s exists and would be overwritten; choose another --out", f.out)
+		}
 	}
 	ctx := cmd.Context()
 	setup, err := a.setup(ctx)
@@ -102,7 +109,7 @@ func (a *app) collect(cmd *cobra.Command, path string, f *collectFlags) error {
 			return err
 		}
 		result, err = plan.Collect(ctx, collect.Run{
-			Engine: e, Ledger: book, Journal: journal, Budget: catalogue.USD(f.budget), Parallel: f.parallel, Report: showProgress(cmd.ErrOrStderr()),
+			Engine: e, Ledger: book, Journal: journal, Budget: budget, Parallel: f.parallel, Report: showProgress(cmd.ErrOrStderr()),
 		})
 		return errors.Join(err, e.Close())
 	})
@@ -113,27 +120,18 @@ func (a *app) collect(cmd *cobra.Command, path string, f *collectFlags) error {
 }
 
 // journal checks the flags, and reads the journal that belongs to --out.
-func (f *collectFlags) journal(input string) (*collect.Journal, error) {
+func (f *collectFlags) journal() (*collect.Journal, error) {
 	switch {
-	case !(f.budget >= 0 && f.budget <= 1e6):
-		return nil, fmt.Errorf("--budget-usd cannot be %v; use a number of dollars from 0 to 1000000, such as 12.50", f.budget)
 	case f.parallel < 1:
 		return nil, fmt.Errorf("--parallel cannot be %d; use 1 or more", f.parallel)
 	case f.out == "" && f.estimateOnly:
 		return new(collect.Journal), nil
 	case f.out == "":
 		return nil, errors.New("add --out with the file to write, or --estimate to see the cost")
+	case f.estimateOnly:
+		return collect.ReadJournal(f.out + ".journal")
 	}
-	journal, err := collect.ReadJournal(f.out + ".journal")
-	if err != nil {
-		return nil, err
-	}
-	if out, absent := os.Stat(f.out); absent == nil {
-		if in, _ := os.Stat(input); !journal.Exists() || os.SameFile(in, out) {
-			return nil, fmt.Errorf("%s exists and would be overwritten; choose another --out", f.out)
-		}
-	}
-	return journal, nil
+	return collect.OpenJournal(f.out + ".journal")
 }
 
 func (f *collectFlags) plan(cmd *cobra.Command, path string, setup *engine.Setup) (*collect.Plan, error) {

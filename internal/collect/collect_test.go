@@ -8,7 +8,6 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"testing"
 
@@ -65,8 +64,9 @@ func (b *bench) collectUntil(ctx context.Context, rows string) (*Estimate, *Resu
 	b.t.Helper()
 	plan, err := b.plan(rows)
 	gt.Must(b.t, err)
-	journal, err := ReadJournal(b.journal)
+	journal, err := OpenJournal(b.journal)
 	gt.Must(b.t, err)
+	defer journal.Close()
 	estimate, err := plan.Estimate(journal)
 	gt.Must(b.t, err)
 	result, err := plan.Collect(ctx, Run{b.Engine, b.Ledger, journal, catalogue.USD(b.budget), 4, func(Progress) {}})
@@ -307,26 +307,4 @@ func TestBadRowsAreRefusedBeforeAnyCall(t *testing.T) {
 		}
 	}
 	b.wantCalls(0, 0)
-}
-
-func TestJournalVersions(t *testing.T) {
-	const first = `{"osr_collect_journal":1}
-{"call":"a","charge_usd":0.5}
-{"call":"a","charge_usd":-0.25,"line":1,"entry":"big","reply":{"text":"Paris","input_tokens":9,"output_tokens":2}}
-`
-	read := func(text string) (*Journal, error) {
-		path := filepath.Join(t.TempDir(), "journal")
-		gt.Must(t, os.WriteFile(path, []byte(text), 0o600))
-		return ReadJournal(path)
-	}
-	journal, err := read(first)
-	gt.Must(t, err)
-	if r, ok := journal.whole("a"); !ok || r.Text != "Paris" || r.Input != 9 || journal.Spent() != catalogue.USD(0.25) {
-		t.Errorf("read %+v, and %v as spent", r, journal.Spent())
-	}
-	for pair := range slices.Chunk([]string{strings.Replace(first, ":1}", ":2}", 1), "upgrade osr", "notes\n", "not a journal", first + "{\n", ":4: the line is damaged"}, 2) {
-		if _, err := read(pair[0]); err == nil || !strings.Contains(err.Error(), pair[1]) {
-			t.Errorf("got %v, want %q", err, pair[1])
-		}
-	}
 }

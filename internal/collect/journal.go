@@ -10,6 +10,8 @@ import (
 	"path/filepath"
 	"sync"
 
+	"github.com/gofrs/flock"
+
 	"osr/catalogue"
 )
 
@@ -21,6 +23,8 @@ type Journal struct {
 	path string
 	// intact is the length of the file without a last line that a crash cut short.
 	intact int64
+	// lock is nil for a journal that is only read.
+	lock *flock.Flock
 
 	mu      sync.Mutex
 	file    *os.File
@@ -50,16 +54,52 @@ type reply struct {
 	// CutAt is the limit of osr's, in tokens, that ended the answer, and Allowed what the call could cost.
 	CutAt   int             `json:"cut_at,omitempty"`
 	Allowed catalogue.Money `json:"allowed_usd,omitempty"`
+
+	// request is that of its note.
+	request string
 }
 
-// ReadJournal reads a journal, which need not exist. Nothing is written before the first call.
+// OpenJournal reads a journal for a run, and keeps other runs from it until Close. Two at once would each spend the whole budget.
+func OpenJournal(path string) (*Journal, error) {
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return nil, fmt.Errorf("%w; choose another --out", err)
+	}
+	// The lock is a file of its own, since on Windows it would bar this process from the journal too.
+	lock := flock.New(path + ".lock")
+	if locked, err := lock.TryLock(); err != nil {
+		return nil, fmt.Errorf("%w; choose another --out", err)
+	} else if !locked {
+		return nil, fmt.Errorf(`another "osr eval collect" is using %s; wait for it to end, or choose another --out`, path)
+	}
+	j, err := ReadJournal(path)
+	if err != nil {
+		(&Journal{lock: lock}).Close()
+		return nil, err
+	}
+	j.lock = lock
+	return j, nil
+}
+
+// Close lets other runs have the journal.
+func (j *Journal) Close() {
+	if j.lock != nil {
+		// Neither failure matters: a lock ends with its process, and its file alone stops nobody.
+		_ = j.lock.Unlock()
+		_ = os.Remove(j.lock.Path())
+	}
+}
+
+// ReadJournal reads a journal, which need not exist, for an estimate.
 func ReadJournal(path string) (*Journal, error) {
 	j := &Journal{path: path, replies: map[string]reply{}}
 	data, err := os.ReadFile(path)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return nil, err
+		return nil, fmt.Errorf("%w; choose another --out", err)
 	}
-	data = data[:bytes.LastIndexByte(data, '\n')+1]
+	// A last line with no end was cut short by a crash. If it is also the first, this is some other file.
+	if end := bytes.LastIndexByte(data, '\n'); end >= 0 {
+		data = data[:end+1]
+	}
 	j.intact = int64(len(data))
 	number := 0
 	for line := range bytes.Lines(data) {
@@ -81,7 +121,9 @@ func ReadJournal(path string) (*Journal, error) {
 func (j *Journal) apply(n note) {
 	j.spent += n.Charge
 	if n.Reply != nil {
-		j.replies[n.Call] = *n.Reply
+		r := *n.Reply
+		r.request = n.Request
+		j.replies[n.Call] = r
 	}
 }
 
@@ -108,11 +150,8 @@ func (j *Journal) whole(call string) (reply, bool) {
 	return r, ok && r.CutAt == 0
 }
 
-// open makes the journal ready for notes.
-func (j *Journal) open() (err error) {
-	if err := os.MkdirAll(filepath.Dir(j.path), 0o700); err != nil {
-		return err
-	}
+// begin makes the journal ready for notes.
+func (j *Journal) begin() (err error) {
 	if err := os.Truncate(j.path, j.intact); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}

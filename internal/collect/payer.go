@@ -62,7 +62,7 @@ func (p *payer) ask(ctx context.Context, c *call) (reply, error) {
 		if _, ok := p.journal.whole(c.id); ok {
 			return nil, nil
 		}
-		return nil, p.persist(ctx, c)
+		return nil, p.payPatiently(ctx, c)
 	})
 	r, _ := p.journal.reply(c.id)
 	if err == nil && r.CutAt > 0 {
@@ -76,20 +76,18 @@ func cutShort(r reply) error {
 	return &failure{fmt.Sprintf("a limit on cost cut the answer at %d tokens; raise the budget, or give the row max_tokens", r.CutAt)}
 }
 
-// persist makes a call, and again when it is told to wait.
-func (p *payer) persist(ctx context.Context, c *call) error {
+// payPatiently makes a call, and again when it is told to wait.
+func (p *payer) payPatiently(ctx context.Context, c *call) error {
 	for waits := 0; ; waits++ {
 		err := p.pay(ctx, c)
-		var refusal *wire.Error
+		refusal, refused := errors.AsType[*wire.Error](err)
 		switch {
-		case !errors.As(err, &refusal):
-			return err
-		case refusal.Code == "ledger_unavailable":
+		case !refused || refusal.Code == wire.LedgerUnavailable:
 			return err
 		case refusal.RetryAfter == 0 || refusal.RetryAfter > longestWait || waits == mostWaits:
 			p.mu.Lock()
 			defer p.mu.Unlock()
-			if refusal.Status != http.StatusBadRequest && refusal.Code != "rule_violation" {
+			if refusal.Status != http.StatusBadRequest && refusal.Code != wire.RuleViolation {
 				p.failures[c.entry.ID]++ // Those two are about the row.
 			}
 			return &failure{refusal.Message}
@@ -113,7 +111,9 @@ func (p *payer) pay(ctx context.Context, c *call) error {
 	header.Set("X-OSR-Tag", tag)
 	// An interrupted run waits for this answer, since it is paid for either way.
 	ctx, began := context.WithoutCancel(ctx), time.Now()
-	receipt, callErr := p.engine.Serve(ctx, engine.Call{Body: c.body, Header: header, Key: c.row.key, Terms: p.terms[c.row.key], Own: true})
+	receipt, callErr := p.engine.Serve(ctx, engine.Call{
+		Body: c.body, Header: header, Key: c.row.key, Terms: p.terms[c.row.key], Own: true, ParentID: c.parent,
+	})
 
 	n := note{Call: c.id, Line: c.row.line, Entry: c.entry.ID, Request: receipt.RequestID}
 	cost, usage, err := p.bill(ctx, receipt.RequestID, began, held)
@@ -122,7 +122,7 @@ func (p *payer) pay(ctx context.Context, c *call) error {
 	}
 	if callErr == nil {
 		n.Reply = &reply{Text: answerOf(receipt.Body), Usage: usage}
-		if receipt.OutputLimit > 0 && receipt.Answer.Finish == "length" {
+		if receipt.OutputLimit > 0 && receipt.Answer.Finish == wire.Cut {
 			n.Reply.CutAt, n.Reply.Allowed = receipt.OutputLimit, held
 		}
 	}

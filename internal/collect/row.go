@@ -59,7 +59,7 @@ func readRow(read table.Row, entries []string) (*row, error) {
 		Outcomes                map[string]any
 	}
 	if err := json.Unmarshal(read.JSON, &fields); err != nil {
-		if mismatch := (*json.UnmarshalTypeError)(nil); errors.As(err, &mismatch) {
+		if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
 			err = fmt.Errorf(`%s cannot hold this %s; see "osr eval collect --help"`, strings.ToLower(mismatch.Field), mismatch.Value)
 		}
 		return nil, err
@@ -98,7 +98,7 @@ func (r *row) readGrading(pattern string) (err error) {
 		return errors.New("the row has more than one of answer, pattern and reference; keep one")
 	case pattern != "":
 		if r.pattern, err = regexp.Compile(pattern); err != nil {
-			return fmt.Errorf("pattern is not valid: %w", err)
+			return fmt.Errorf("pattern is not valid: %w; write it in RE2's syntax", err)
 		}
 	}
 	return nil

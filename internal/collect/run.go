@@ -20,7 +20,8 @@ import (
 type Run struct {
 	Engine *engine.Engine
 	// Ledger is the engine's.
-	Ledger  *ledger.Ledger
+	Ledger *ledger.Ledger
+	// Journal comes from OpenJournal.
 	Journal *Journal
 	// Budget bounds what this run and the journal's earlier ones cost together.
 	Budget   catalogue.Money
@@ -51,7 +52,7 @@ type Result struct {
 // Collect runs the jobs in the order of the rows, so that a budget that runs out
 // leaves whole rows. Once ctx ends it starts no calls, and waits for those under way.
 func (p *Plan) Collect(ctx context.Context, run Run) (result *Result, err error) {
-	if err := run.Journal.open(); err != nil {
+	if err := run.Journal.begin(); err != nil {
 		return nil, err
 	}
 	defer func() { err = errors.Join(err, run.Journal.file.Close()) }()
@@ -68,7 +69,7 @@ func (p *Plan) Collect(ctx context.Context, run Run) (result *Result, err error)
 			got, err := p.do(calling, pay, j)
 			mu.Lock()
 			defer mu.Unlock()
-			if failed := (*failure)(nil); errors.As(err, &failed) {
+			if _, failed := errors.AsType[*failure](err); failed {
 				result.Failed = append(result.Failed, Gap{j.row.line, j.candidate.Entry.ID, err.Error()})
 			} else if err != nil {
 				return err
@@ -106,7 +107,7 @@ func (p *Plan) do(ctx context.Context, pay *payer, j job) (outcome, error) {
 	}
 	got := outcome{Usage: answer.Usage}
 	if j.row.needsJudge() {
-		if got.Score, err = p.judge(ctx, pay, j.row, answer.Text); err != nil {
+		if got.Score, err = p.judge(ctx, pay, j.row, answer); err != nil {
 			return got, fmt.Errorf("the judge gave no grade: %w", err)
 		}
 	} else if j.row.matches(answer.Text) {
@@ -115,11 +116,12 @@ func (p *Plan) do(ctx context.Context, pay *payer, j job) (outcome, error) {
 	return got, nil
 }
 
-func (p *Plan) judge(ctx context.Context, pay *payer, r *row, answer string) (float64, error) {
-	grading, err := p.grading(r, answer)
+func (p *Plan) judge(ctx context.Context, pay *payer, r *row, answer reply) (float64, error) {
+	grading, err := p.grading(r, answer.Text)
 	if err != nil {
 		return 0, &failure{err.Error()}
 	}
+	grading.parent = answer.request
 	verdict, err := pay.ask(ctx, grading)
 	if err != nil {
 		return 0, err
