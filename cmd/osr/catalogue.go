@@ -20,6 +20,7 @@ import (
 
 	"osr/catalogue"
 	"osr/configs"
+	"osr/internal/charset"
 	"osr/internal/rankings"
 	"osr/internal/suggest"
 )
@@ -120,6 +121,9 @@ gateway's /v1/rankings says as starting qualities. What the configuration states
 				return err
 			}
 			text, err := fetch(cmd.Context(), args[0])
+			if err == nil {
+				text, err = charset.DecodeFile(args[0], text)
+			}
 			if err != nil {
 				return err
 			}

@@ -17,7 +17,7 @@ import (
 
 	"osr/catalogue"
 	"osr/internal/charset"
-	"osr/internal/lines"
+	"osr/internal/table"
 )
 
 // A page is text for people. Tabs separate its columns.
@@ -61,7 +61,7 @@ func runBatch(cmd *cobra.Command, path string, answer func(row []byte) (any, err
 	defer file.Close()
 	out := bufio.NewWriterSize(cmd.OutOrStdout(), 64<<10)
 	encoder := jsonEncoder(out)
-	err = lines.Read(path, file, func(_ int, row []byte) error {
+	err = table.ReadBatch(path, file, func(row []byte) error {
 		result, err := answer(row)
 		if err != nil {
 			return err

@@ -7,6 +7,10 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+
+	"go.yaml.in/yaml/v3"
+
+	"osr/internal/corpus/document"
 )
 
 // read turns what a cell shows into a value for JSON.
@@ -15,15 +19,26 @@ func (s shape) read(cell string) (any, error) {
 	switch s {
 	case text:
 		return cell, nil
+	case keyword:
+		return strings.ToLower(trimmed), nil
 	case list:
 		return readList(trimmed)
 	case truth:
 		return readTruth(trimmed)
 	case share, number:
 		return readDecimal(trimmed, s)
+	case dollars:
+		return readDecimal(strings.TrimSpace(strings.Trim(trimmed, "$")), s)
+	case day:
+		return readDay(trimmed)
+	case either:
+		if strings.HasPrefix(trimmed, "{") || strings.HasPrefix(trimmed, "[") {
+			return nested.read(trimmed)
+		}
+		return cell, nil
 	case count:
 		return readCount(trimmed)
-	case nested:
+	case nested, members:
 		if !json.Valid([]byte(trimmed)) {
 			return nil, errors.New("is not JSON; write it as JSON, with double quotes")
 		}
@@ -40,7 +55,8 @@ func misread(name, cell string, err error) error {
 func readList(cell string) ([]string, error) {
 	items := []string{}
 	if strings.HasPrefix(cell, "[") {
-		if json.Unmarshal([]byte(cell), &items) != nil {
+		// YAML also reads ['a', 'b'], which is how a data frame saves a list.
+		if json.Unmarshal([]byte(cell), &items) != nil && (!strings.HasSuffix(cell, "]") || yaml.Unmarshal([]byte(cell), &items) != nil) {
 			return nil, errors.New(`is not a list; write a, b or ["a", "b"]`)
 		}
 		return items, nil
@@ -54,6 +70,13 @@ func readList(cell string) ([]string, error) {
 		return nil, errors.New("names nothing; write [] for an empty list")
 	}
 	return items, nil
+}
+
+func readDay(cell string) (document.Day, error) {
+	if day := document.FindDay(cell); day != "" {
+		return day, nil
+	}
+	return "", errors.New("is no date, or could be either of two; write it as 2026-01-31")
 }
 
 // readTruth also knows the words that spreadsheets save in other languages.
@@ -70,10 +93,11 @@ func readTruth(cell string) (bool, error) {
 var (
 	decimal = regexp.MustCompile(`^[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?$`)
 	// eitherWay has a mark that could stand for decimals or for thousands.
-	eitherWay = regexp.MustCompile(`^[1-9]\d{0,2}[.,]\d{3}$`)
-	whole     = regexp.MustCompile(`^(\d+)([.,]0+)?$`)
-	grouped   = regexp.MustCompile(`^[1-9]\d{0,2}((,\d{3})+|(\.\d{3})+|([ '’\x{A0}\x{202F}]\d{3})+)$`)
-	notDigit  = regexp.MustCompile(`\D`)
+	eitherWay  = regexp.MustCompile(`^[1-9]\d{0,2}[.,]\d{3}$`)
+	whole      = regexp.MustCompile(`^(\d+)([.,]0+)?$`)
+	grouped    = regexp.MustCompile(`^[1-9]\d{0,2}((,\d{3})+|(\.\d{3})+|([ '’\x{A0}\x{202F}]\d{3})+)$`)
+	scientific = regexp.MustCompile(`^\d([.,]\d+)?[eE]\+?0?\d$`)
+	notDigit   = regexp.MustCompile(`\D`)
 )
 
 func readDecimal(cell string, s shape) (float64, error) {
@@ -103,6 +127,9 @@ func readCount(cell string) (int, error) {
 		digits = match[1]
 	case grouped.MatchString(cell):
 		digits = notDigit.ReplaceAllString(cell, "")
+	case scientific.MatchString(cell):
+		value, _ := strconv.ParseFloat(strings.Replace(cell, ",", ".", 1), 64) // The pattern has checked it.
+		digits = strconv.FormatFloat(value, 'f', -1, 64)
 	}
 	value, err := strconv.Atoi(digits)
 	if err != nil {

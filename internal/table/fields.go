@@ -1,9 +1,7 @@
 package table
 
 import (
-	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -18,12 +16,17 @@ const (
 	ignored shape = iota
 	text          // Kept to the letter.
 	word          // Text without the space around it.
+	keyword       // A word of osr's own, in any letter case.
 	list
 	truth
 	share
 	count
 	number
-	nested // Written as JSON.
+	dollars
+	day
+	nested  // Written as JSON.
+	members // An object whose members have shapes. In one cell, it is written as JSON.
+	either  // A text, or JSON if it starts as that does.
 )
 
 // shapeOf knows the fields of a row. Any other is the user's own.
@@ -31,27 +34,57 @@ func shapeOf(field string) shape {
 	switch field {
 	case "prompt", "query", "text", "answer", "pattern", "reference":
 		return text
-	case "id", "corpus", "kind", "key", "role", "model", "reasoning_effort":
+	case "id", "corpus", "key", "model", "method", "path", "tag":
 		return word
+	case "kind", "role", "reasoning_effort", "verbosity", "syntax":
+		return keyword
 	case "expect", "never", "relevant", "tags", "region", "bound_by":
 		return list
-	case "injection", "pii", "on_prem":
+	case "injection", "pii", "on_prem", "fresh", "ignore_case", "with_skill", "parallel_tool_calls":
 		return truth
-	case "max_tokens", "max_completion_tokens", "seed":
+	case "max_tokens", "max_completion_tokens", "seed", "top", "max_tools":
 		return count
-	case "max_cost_usd", "temperature", "top_p":
+	case "temperature", "top_p", "frequency_penalty", "presence_penalty":
 		return number
-	case "messages", "outcomes", "weights", "headers", "spans", "tools", "response_format", "osr":
+	case "max_cost_usd":
+		return dollars
+	case "since", "until":
+		return day
+	case "messages", "spans", "tools", "response_format", "osr":
 		return nested
+	case "outcomes", "weights", "headers":
+		return members
+	case "tool_choice", "stop":
+		return either
+	}
+	return ignored
+}
+
+// shapeAt is shapeOf for a path of names, such as outcomes, small, score.
+func shapeAt(path []string) shape {
+	switch {
+	case len(path) == 1:
+		return shapeOf(path[0])
+	case path[0] == "weights":
+		return number
+	case path[0] == "headers":
+		return word
+	case len(path) == 2:
+		return members // One entry's outcome.
+	case path[2] == "score":
+		return share
+	case slices.Contains(outcomeFields[:], path[2]):
+		return count
 	}
 	return ignored
 }
 
 var outcomeFields = [...]string{"score", "input_tokens", "output_tokens", "cached_tokens", "cache_write_tokens"}
 
-// weighty lists the fields whose loss to a slip of one letter would pass a row, or loosen its rules.
+// weighty lists the fields whose loss to a slip of the hand would pass a row, grade it otherwise, or loosen its rules.
 var weighty = [...]string{
 	"never", "expect", "outcomes", "injection", "spans", "pattern", "key", "headers", "weights", "region", "on_prem", "max_cost_usd",
+	"answer", "reference", "relevant", "max_tokens",
 }
 
 // fold spells a name as the fields are spelt.
@@ -92,15 +125,16 @@ func checkOwn(name string) error {
 		return misspelt(name, []string{folded})
 	case folded == "system" || folded == "system_prompt":
 		return fmt.Errorf("%q would not be sent; put a system prompt in messages, or rename the field", name)
+	case folded == "max_cost":
+		return fmt.Errorf(`unknown field %q; did you mean "max_cost_usd"?`, name)
 	}
 	return misspelt(name, weighty[:])
 }
 
 func misspelt(name string, known []string) error {
-	const longest = 40 // Edit distance is quadratic.
-	if folded := fold(name); len(folded) <= longest && !slices.Contains(known, name) {
+	if folded := fold(name); !slices.Contains(known, name) {
 		for _, meant := range known {
-			if levenshtein.ComputeDistance(folded, meant) <= 1 {
+			if isSlip(folded, meant) {
 				return fmt.Errorf("unknown field %.40q; did you mean %q?", name, meant)
 			}
 		}
@@ -108,58 +142,12 @@ func misspelt(name string, known []string) error {
 	return nil
 }
 
-// A column is where in a row the cells under a heading go.
-type column struct {
-	heading string
-	path    []string
-	shape   shape
-}
-
-var (
-	memberHeading  = regexp.MustCompile(`(?i)^(weights|headers)[./ _:]+(.+)$`)
-	outcomeHeading = regexp.MustCompile(`(?i)^(?:outcomes[./])?(.+?)[./ _:]+(score|(?:input|output|cached|cache[ _-]write)[ _-]tokens)$`)
-)
-
-// columnOf reads a heading: a field, "weights.cost", "headers.X-Team", "ENTRY score", "ENTRY input_tokens", or an entry alone for its score.
-func columnOf(heading string, entries []string) (column, error) {
-	heading = strings.TrimSpace(heading)
-	if field := fold(heading); shapeOf(field) != ignored {
-		return column{heading, []string{field}, shapeOf(field)}, nil
+// isSlip reports whether typed is meant, or that with one letter wrong, two swapped or "ed" added.
+func isSlip(typed, meant string) bool {
+	if len(typed) > len(meant)+2 { // Which also spares a long text the edit distance, whose cost is quadratic.
+		return false
 	}
-	if match := memberHeading.FindStringSubmatch(heading); match != nil {
-		if fold(match[1]) == "weights" {
-			return column{heading, []string{"weights", fold(match[2])}, number}, nil
-		}
-		return column{heading, []string{"headers", strings.ToLower(match[2])}, word}, nil
-	}
-
-	entry, field, match := heading, "score", outcomeHeading.FindStringSubmatch(heading)
-	if match != nil {
-		entry, field = match[1], fold(match[2])
-	}
-	alike := slices.DeleteFunc(slices.Clone(entries), func(id string) bool { return !strings.EqualFold(id, entry) })
-	switch {
-	case len(alike) == 1:
-		entry = alike[0]
-	case len(alike) > 1 && !slices.Contains(alike, entry):
-		return column{}, fmt.Errorf("the column %q could be of %s; spell the entry as the catalogue does", heading, strings.Join(alike, " or "))
-	case len(alike) == 0 && match == nil:
-		return column{heading: heading}, errors.Join(checkOwn(heading), strayOutcome(heading, entries))
-	}
-	if field == "score" {
-		return column{heading, []string{"outcomes", entry, field}, share}, nil
-	}
-	return column{heading, []string{"outcomes", entry, field}, count}, nil
-}
-
-// strayOutcome refuses a heading that names an entry and then misspells a part of its outcome.
-func strayOutcome(heading string, entries []string) error {
-	for _, id := range entries {
-		if rest, ok := strings.CutPrefix(strings.TrimPrefix(fold(heading), "outcomes."), fold(id)); ok {
-			if err := misspelt(strings.TrimLeft(rest, "./_:"), outcomeFields[:]); err != nil {
-				return fmt.Errorf("the column %q has an %w", heading, err)
-			}
-		}
-	}
-	return nil
+	letters := func(name string) []rune { return slices.Sorted(slices.Values([]rune(name))) }
+	distance := levenshtein.ComputeDistance(typed, meant)
+	return distance <= 1 || distance == 2 && (typed == meant+"ed" || slices.Equal(letters(typed), letters(meant)))
 }

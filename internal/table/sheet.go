@@ -31,7 +31,7 @@ func readSheet(text string, entries []string) ([]Row, error) {
 	lines := strings.Split(text, "\n")
 	s := findHeader(lines, entries)
 	if s == nil {
-		return nil, at(1, errors.New(`found no header with a column "prompt", "messages" or "text"; add one, or end the name in .jsonl or .yaml if it is no spreadsheet`))
+		return nil, at(1, errors.New(`found no header with a column "prompt", "messages", "text" or "query"; give the column of the requests one of these names`))
 	}
 	if err := s.checkTitle(lines[:s.header]); err != nil {
 		return nil, err
@@ -44,9 +44,13 @@ func readSheet(text string, entries []string) ([]Row, error) {
 	reader := s.reader(strings.Repeat("\n", s.header+1) + strings.Join(lines[s.header+1:], "\n"))
 	reader.TrimLeadingSpace = s.padded()
 	var rows []Row
+	var last []string
 	for {
 		line, cells, err := s.next(reader, lines)
 		if errors.Is(err, io.EOF) {
+			if s.isTotals(last) {
+				return nil, at(rows[len(rows)-1].Line, errors.New("this looks like a row of totals; delete it or, if it is data, move it up"))
+			}
 			return rows, nil
 		}
 		var row []byte
@@ -57,7 +61,7 @@ func readSheet(text string, entries []string) ([]Row, error) {
 			return nil, at(line, err)
 		}
 		if row != nil {
-			rows = append(rows, Row{line, row})
+			rows, last = append(rows, Row{line, row}), cells
 		}
 	}
 }
@@ -75,7 +79,7 @@ func findHeader(lines, entries []string) *sheet {
 			}
 			if slices.ContainsFunc(s.headings, func(heading string) bool {
 				c, _ := columnOf(heading, entries) // readHeadings reports the error.
-				return c.shape != ignored && !isSubject(heading)
+				return c.shape() != ignored && !isSubject(heading)
 			}) {
 				return s
 			}
@@ -88,7 +92,7 @@ func findHeader(lines, entries []string) *sheet {
 }
 
 func isSubject(heading string) bool {
-	return slices.Contains([]string{"prompt", "messages", "text"}, fold(heading))
+	return slices.Contains([]string{"prompt", "messages", "text", "query"}, fold(heading))
 }
 
 func (s *sheet) reader(text string) *csv.Reader {
@@ -157,11 +161,23 @@ func (s *sheet) next(reader *csv.Reader, lines []string) (line int, cells []stri
 	return broken.StartLine, cells, nil
 }
 
+var totalsLabel = regexp.MustCompile(`(?i)^\s*((grand )?totals?|sum|summe|average|avg|mean):?\s*$`)
+
+// isTotals reports whether a record sums up the others. Its means would pass for outcomes.
+func (s *sheet) isTotals(cells []string) bool {
+	for i, c := range s.columns[:min(len(cells), len(s.columns))] {
+		if totalsLabel.MatchString(cells[i]) && (isSubject(c.heading) || i == 0 && (c.path == nil || c.path[0] == "id")) {
+			return true
+		}
+	}
+	return false
+}
+
 var formulaError = regexp.MustCompile(`^#(N/A|NAME\?|REF!|VALUE!|DIV/0!|NUM!|ERROR!)$`)
 
 // row returns nil for a record that is empty, or that repeats the header.
 func (s *sheet) row(cells []string) ([]byte, error) {
-	if slices.EqualFunc(cells, s.headings, func(a, b string) bool { return fold(strings.TrimPrefix(a, "\uFEFF")) == fold(b) }) {
+	if slices.EqualFunc(cells, s.headings, func(a, b string) bool { return fold(a) == fold(b) }) {
 		return nil, nil
 	}
 	object := map[string]any{}
@@ -172,12 +188,12 @@ func (s *sheet) row(cells []string) ([]byte, error) {
 		// A first column with no heading numbers the rows.
 		case i >= len(s.columns) || i > 0 && s.columns[i].heading == "":
 			return nil, fmt.Errorf("cell %d has no heading; if a text holds %q, put it in quotes", i+1, s.separator)
-		case s.columns[i].shape == ignored:
+		case s.columns[i].shape() == ignored:
 			continue
 		case formulaError.MatchString(cell):
 			return nil, misread(s.columns[i].heading, cell, errors.New("is a formula's error; format the cell as text, and enter it again"))
 		}
-		value, err := s.columns[i].shape.read(cell)
+		value, err := s.columns[i].shape().read(cell)
 		if err != nil {
 			return nil, misread(s.columns[i].heading, cell, err)
 		}

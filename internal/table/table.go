@@ -5,14 +5,12 @@ package table
 
 import (
 	"bytes"
-	"errors"
 	"fmt"
 	"io"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
-
-	"github.com/go-json-experiment/json/jsontext"
 
 	"osr/internal/charset"
 )
@@ -26,22 +24,69 @@ type Row struct {
 // Read reads all the rows of a file. entries are the ids that a spreadsheet's
 // columns may name. An error comes back as "name:line: cause".
 func Read(name string, file io.Reader, entries []string) ([]Row, error) {
+	text, err := readText(name, file)
+	if err != nil {
+		return nil, err
+	}
+	return parse(name, text, entries)
+}
+
+// ReadBatch hands each row of a file of requests to visit, and places its error as Read does.
+// JSON Lines are handed on unread, so that each row is taken or refused just as it would be over HTTP.
+func ReadBatch(name string, file io.Reader, visit func(row []byte) error) error {
+	text, err := readText(name, file)
+	if err != nil {
+		return err
+	}
+	var rows []Row
+	if formatOf(name, text) == jsonLines {
+		for i, line := range bytes.Split(text, []byte("\n")) {
+			if line = bytes.TrimSpace(line); len(line) > 0 {
+				rows = append(rows, Row{i + 1, line})
+			}
+		}
+	} else if rows, err = parse(name, text, nil); err != nil {
+		return err
+	}
+	for _, row := range rows {
+		if err := visit(row.JSON); err != nil {
+			return fmt.Errorf("%s:%w", name, at(row.Line, err))
+		}
+	}
+	return nil
+}
+
+// fenced is a text as it is copied from a chat or a page of Markdown.
+var fenced = regexp.MustCompile("(?s)^(\\s*)```\\w*(\\n.*\\n)```\\s*$")
+
+// readText returns a file's text, with every line where it was.
+func readText(name string, file io.Reader) ([]byte, error) {
 	data, err := io.ReadAll(file)
 	if err != nil {
 		return nil, fmt.Errorf("read %s: %w", name, err)
 	}
 	text, err := charset.DecodeFile(name, data)
-	if err != nil || len(bytes.TrimSpace(text)) == 0 {
+	if err != nil {
 		return nil, err
 	}
+	// Files that were joined keep a byte-order mark at each seam.
+	text = bytes.ReplaceAll(text, []byte("\n\uFEFF"), []byte("\n"))
+	if match := fenced.FindSubmatch(text); match != nil {
+		text = slices.Concat(match[1], match[2])
+	}
+	return text, nil
+}
 
-	var rows []Row
+func parse(name string, text []byte, entries []string) (rows []Row, err error) {
+	if len(bytes.TrimSpace(text)) == 0 {
+		return nil, nil
+	}
 	switch formatOf(name, text) {
-	case "json":
+	case jsonLines, jsonArray:
 		rows, err = readJSON(text)
-	case "yaml":
+	case yamlList:
 		rows, err = readYAML(text)
-	default:
+	case spreadsheet:
 		rows, err = readSheet(string(text), entries)
 	}
 	for i := 0; i < len(rows) && err == nil; i++ {
@@ -61,62 +106,43 @@ func at(line int, err error) error {
 	return fmt.Errorf("%d: %w", line, err)
 }
 
-var (
-	startsAsJSON = regexp.MustCompile(`^\s*(\{|\[\s*[{\]])`)
-	startsAsYAML = regexp.MustCompile(`^(\s*#.*\n)*\s*(---|-\s)`)
+type format int
+
+const (
+	jsonLines format = iota
+	jsonArray
+	yamlList
+	spreadsheet
 )
 
-// formatOf goes by the name's ending or, where that says nothing, by how the text starts.
-func formatOf(name string, text []byte) string {
-	switch strings.ToLower(filepath.Ext(name)) {
-	case ".json", ".jsonl", ".ndjson":
-		return "json"
-	case ".yaml", ".yml":
-		return "yaml"
-	case ".csv", ".tsv":
-		return "sheet"
-	}
+var (
+	startsAsObject = regexp.MustCompile(`^\s*\{`)
+	startsAsArray  = regexp.MustCompile(`^\s*\[\s*[{\]]`)
+	startsAsYAML   = regexp.MustCompile(`^(\s*#.*\n)*\s*(---\s|-\s+(\{|\w+:\s))`)
+)
+
+// formatOf goes by how the text starts, since files are often misnamed, and where that says nothing by the name's ending.
+func formatOf(name string, text []byte) format {
+	ending := strings.ToLower(filepath.Ext(name))
+	isYAML := ending == ".yaml" || ending == ".yml" // YAML can start as JSON does, and reads most of it.
 	switch {
-	case startsAsJSON.Match(text):
-		return "json"
 	case startsAsYAML.Match(text):
-		return "yaml"
+		return yamlList
+	case !isYAML && startsAsObject.Match(text):
+		return jsonLines
+	case !isYAML && startsAsArray.Match(text):
+		return jsonArray
 	}
-	return "sheet"
-}
-
-// readJSON reads objects that follow one another, alone or in arrays.
-func readJSON(text []byte) ([]Row, error) {
-	// Files that were joined keep a byte-order mark at each seam.
-	text = bytes.ReplaceAll(text, []byte("\n\uFEFF"), []byte("\n"))
-	// An escaped half of a surrogate pair is let through, as it is in a request.
-	decoder := jsontext.NewDecoder(bytes.NewBuffer(text), jsontext.AllowInvalidUTF8(true))
-	var rows []Row
-	for line, counted := 1, 0; ; {
-		start := len(text) - len(bytes.TrimLeft(text[decoder.InputOffset():], " \t\n,"))
-		line, counted = line+bytes.Count(text[counted:start], []byte("\n")), start
-
-		var value jsontext.Value
-		var err error
-		if kind := decoder.PeekKind(); kind == ']' || kind == '[' && decoder.StackDepth() == 0 {
-			_, err = decoder.ReadToken()
-		} else {
-			value, err = decoder.ReadValue()
-		}
-		var syntax *jsontext.SyntacticError
-		switch {
-		case errors.Is(err, io.EOF):
-			return rows, nil
-		case errors.Is(err, jsontext.ErrDuplicateName) && errors.As(err, &syntax):
-			return nil, at(line, fmt.Errorf("%q is given twice; keep one", syntax.JSONPointer.LastToken()))
-		case errors.As(err, &syntax):
-			return nil, at(line, fmt.Errorf("not valid JSON: %w; check the quotes, commas and brackets of the row that starts here", syntax.Err))
-		case err != nil:
-			return nil, at(line, err)
-		case value.Kind() == '{':
-			rows = append(rows, Row{line, value.Clone()})
-		case value != nil:
-			return nil, at(line, errors.New(`a row must be an object, such as {"prompt": "Say hello", "expect": ["small"]}`))
-		}
+	firstLine, _, _ := bytes.Cut(text, []byte("\n"))
+	switch {
+	case findHeader([]string{string(firstLine)}, nil) != nil:
+		return spreadsheet
+	case isYAML:
+		return yamlList
+	case ending == ".json":
+		return jsonArray
+	case ending == ".jsonl" || ending == ".ndjson":
+		return jsonLines
 	}
+	return spreadsheet
 }

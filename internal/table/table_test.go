@@ -3,6 +3,7 @@ package table
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
 	"reflect"
 	"regexp"
 	"slices"
@@ -53,6 +54,20 @@ lines",,,0.07,1200
 		"\"Caf\xE9, \"\"noir\"\"\";a|b;small;;\r\n;;;;\r\n\"two\r\nlines\";;;0,07;1.200\r\n", []int{6, 8}},
 	{"TSV with bare quotes and a repeated header", "a.txt", "\uFEFF\tprompt\ttags\texpect\tgpt-4.1\toutcomes.gpt-4.1.output_tokens\n" +
 		"0\tCafé, \"noir\"\t[\"a\", \"b\"]\tsmall\t\t\n\tprompt\ttags\texpect\tgpt-4.1\toutcomes.gpt-4.1.output_tokens\n1\t\"two\nlines\"\t\t\t7%\t1,200\n", []int{2, 4}},
+	{"JSON Lines that are named as a spreadsheet and copied from a chat", "a.csv", "```json\n" + `{"prompt": "Café, \"noir\"", "tags": ["a", "b"], "expect": ["small"]}
+{"prompt": "two\nlines", "outcomes": {"gpt-4.1": {"score": 0.07, "output_tokens": 1200}}}` + "\n```\n", []int{2, 3}},
+	{"a data frame that is named as JSON", "a.json", `,prompt,tags,expect,gpt-4.1,gpt-4.1 output_tokens,,
+0,"Café, ""noir""","['a', 'b']",['small'],,,,
+1,"two
+lines",,,7.00E-02,1.20E+03,,
+`, []int{2, 3}},
+	{"YAML with numbers as they are written in Germany", "a.txt", `- {prompt: 'Café, "noir"', tags: [a, b], expect: small}
+- prompt: "two\nlines"
+  outcomes:
+    gpt-4.1:
+      score: 0,07
+      output_tokens: 1.200
+`, []int{1, 2}},
 	{"typed with spaces", "a.csv", `expect, prompt, tags, gpt-4.1.score, gpt-4.1.output_tokens
 small, "Café, ""noir""", a;b
 , "two
@@ -106,6 +121,13 @@ func TestValuesKeepTheirMeaning(t *testing.T) {
 			`{"prompt": "hi", "weights": {"cost": 0.25}, "headers": {"x-team": "legal"}, "on_prem": true}`},
 		{"a.csv", "prompt;twin;Twin\nhi;1,000;0\n", `{"prompt": "hi", "outcomes": {"twin": {"score": 1}, "Twin": {"score": 0}}}`},
 		{"a.csv", "messages,never\n\"[{\"\"role\"\":\"\"user\"\"}]\",small\n", `{"messages": [{"role": "user"}], "never": ["small"]}`},
+		{"a.csv", "Query;Relevant;Since;Until;Fresh\nkeys;a.md;31.01.2026;3 Feb 2026;FALSE\n",
+			`{"query": "keys", "relevant": ["a.md"], "since": "2026-01-31", "until": "2026-02-03", "fresh": false}`},
+		{"a.csv", "text,Role,pii\nhi,Tool,TRUE\n", `{"text": "hi", "role": "tool", "pii": true}`},
+		{"a.csv", "prompt,max cost usd,tool_choice,stop\nhi,$0.50,required,\"[\"\"END\"\"]\"\n",
+			`{"prompt": "hi", "max_cost_usd": 0.5, "tool_choice": "required", "stop": ["END"]}`},
+		{"a.csv", "tags,prompt\nsum,hi\n", `{"tags": ["sum"], "prompt": "hi"}`},
+		{"a.yaml", "- {prompt: hi, weights: {cost: 1.250}, headers: {X-Tier: 2}}", `{"prompt": "hi", "weights": {"cost": 1.25}, "headers": {"X-Tier": "2"}}`},
 		{"a.yaml", "- {prompt: 1.10, answer: [007, no], region: no, pii: yes, tags: [2026]}", `{"prompt": "1.10", "answer": ["007", "no"], "region": ["no"], "pii": true, "tags": ["2026"]}`},
 		{"a.yaml", "- messages: [{content: 2026-01-02}] # A date.\n  outcomes: {4: {score: 1}}", `{"messages": [{"content": "2026-01-02"}], "outcomes": {"4": {"score": 1}}}`},
 	}
@@ -146,7 +168,19 @@ var refused = []struct{ name, file, want string }{
 	{"a.csv", "prompt;small input_tokens\nhi;12,5\n", `is not a whole number`},
 	{"a.csv", "text,pii\nhi,maybe\n", `neither true nor false`},
 	{"a.csv", "prompt,expect\n#NAME?,small\n", `is a formula's error`},
-	{"a.csv", "prompt,expect\nhi,['small']\n", `is not a list`},
+	{"a.csv", "prompt,expect\nhi,[small\n", `is not a list`},
+	{"a.csv", "prompt,Expected,never\n", `did you mean "expect"?`},
+	{"a.csv", "prompt,expect,nevre\n", `did you mean "never"?`},
+	{"a.csv", "prompt,Answers\n", `did you mean "answer"?`},
+	{"a.csv", "prompt,max cost\n", `did you mean "max_cost_usd"?`},
+	{"a.csv", "prompt,gpt4.1,small\n", `a.csv:1: the column "gpt4.1" is of no entry; did you mean "gpt-4.1"?`},
+	{"a.csv", "prompt,small\nhi,1\nho,0\nAverage,0.5\n,\n", `a.csv:4: this looks like a row of totals`},
+	{"a.csv", "query,since\nkeys,01/02/2026\n", `a.csv:2: since: "01/02/2026" is no date, or could be either of two`},
+	{"a.csv", "prompt;small input_tokens\nhi;1,25E+01\n", `is not a whole number`},
+	{"a.xlsx", "PK\x03\x04\x14\x00", `a.xlsx:1: the file is a workbook`},
+	{"a.yaml", "- prompt: a\n  outcomes: {small: {score: 0,5}}\n", `a.yaml:2: the comma in 0,5 ends the number`},
+	{"a.yaml", "- prompt: a\n\texpect: small\n", `a.yaml:2: not valid YAML: the line is indented with a tab`},
+	{"a.yaml", "- prompt:\u00A0a\n  expect: small\n", `a.yaml:1: not valid YAML: the line has a no-break space`},
 }
 
 func TestWhatIsAmbiguousNamesItsLineAndCause(t *testing.T) {
@@ -168,6 +202,37 @@ func TestAnyQuotedPromptSurvivesASheet(t *testing.T) {
 			t.Fatalf("%q gives %d rows, the prompt %q and %v", file, len(rows), got.Prompt, err)
 		}
 	})
+}
+
+func TestABatchInAnyFormat(t *testing.T) {
+	want := decoded(t, []byte(`{"text": "Café"}`), []byte(`{"text": "two"}`))
+	for about, file := range map[string]string{
+		"Windows-1252, with an old Mac's line ends": "{\"text\": \"Caf\xE9\"}\r\r {\"text\": \"two\"}",
+		"an array":      "\uFEFF[{\"text\": \"Café\"},\r\n{\"text\": \"two\"}]",
+		"a spreadsheet": "Text;Notes\nCafé;mine\ntwo;\n",
+	} {
+		var got [][]byte
+		err := ReadBatch("-", strings.NewReader(file), func(row []byte) error {
+			got = append(got, row)
+			return nil
+		})
+		if err != nil || !reflect.DeepEqual(decoded(t, got...), want) {
+			t.Errorf("%s gives %q, %v", about, got, err)
+		}
+	}
+}
+
+func TestABatchEndsAtTheRowThatIsRefused(t *testing.T) {
+	refusal, visits := errors.New("bad row"), 0
+	err := ReadBatch("a.jsonl", strings.NewReader("{\"system\": 1}\n\nbroken\n{}\n"), func(row []byte) error {
+		if visits++; !json.Valid(row) {
+			return refusal
+		}
+		return nil
+	})
+	if !errors.Is(err, refusal) || err.Error() != "a.jsonl:3: bad row" || visits != 2 {
+		t.Errorf("the error is %v, after %d rows", err, visits)
+	}
 }
 
 func FuzzRead(f *testing.F) {

@@ -6,11 +6,11 @@ import (
 	"fmt"
 	"io"
 	"maps"
-	"regexp"
 	"slices"
-	"strconv"
 
 	"go.yaml.in/yaml/v3"
+
+	"osr/internal/yamlerr"
 )
 
 // readYAML reads documents that each hold a list of rows, or one row.
@@ -21,7 +21,7 @@ func readYAML(text []byte) ([]Row, error) {
 		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
 			return rows, nil
 		} else if err != nil {
-			return nil, yamlError(1, err)
+			return nil, yamlError(text, 1, err)
 		}
 		if err := keepText(&document); err != nil {
 			return nil, err
@@ -43,27 +43,24 @@ func readYAML(text []byte) ([]Row, error) {
 	}
 }
 
-var yamlMessage = regexp.MustCompile(`^yaml: (?:unmarshal errors:\s+)?(?:line (\d+): )?(.*)`)
-
-// yamlError places an error of the library's on the line that it names, if it names one.
-func yamlError(line int, err error) error {
-	cause := err.Error()
-	if match := yamlMessage.FindStringSubmatch(cause); match != nil {
-		if named, err := strconv.Atoi(match[1]); err == nil {
-			line = named
-		}
-		cause = match[2]
-	}
-	return at(line, fmt.Errorf("not valid YAML: %s; check the indentation, and put a text with : or # in quotes", cause))
+func yamlError(text []byte, line int, err error) error {
+	mistake := yamlerr.Explain(text, line, err)
+	return at(mistake.Line, mistake)
 }
 
-// keepText stops dates and keys from turning into what JSON does not have, and a text from losing its end to a comment.
+// keepText stops dates and keys from turning into what JSON does not have,
+// a text from losing its end to a comment, and a number from losing its end to a comma.
 func keepText(node *yaml.Node) error {
 	if comment := node.LineComment; node.Kind == yaml.ScalarNode && node.Style == 0 && node.ShortTag() == "!!str" && len(comment) > 1 && comment[1] != ' ' {
 		return at(node.Line, errors.New("the # here starts a comment; put the text in quotes, or a space after the #"))
 	}
 	for i, child := range node.Content {
 		isKey := node.Kind == yaml.MappingNode && i%2 == 0 && child.Kind == yaml.ScalarNode && child.ShortTag() != "!!merge"
+		if isKey {
+			if mistake, split := yamlerr.SplitNumber(node, i); split {
+				return at(mistake.Line, mistake)
+			}
+		}
 		if isKey || child.Kind == yaml.ScalarNode && child.ShortTag() == "!!timestamp" {
 			child.Tag = "!!str"
 		}
@@ -78,17 +75,9 @@ func yamlRow(item *yaml.Node) ([]byte, error) {
 	if item.ShortTag() != "!!map" {
 		return nil, at(item.Line, errors.New(`a row must have fields, such as "- {prompt: Say hello, expect: [small]}"`))
 	}
-	var fields map[string]yaml.Node
-	if err := item.Decode(&fields); err != nil {
-		return nil, yamlError(item.Line, err)
-	}
-	object := map[string]any{}
-	for _, name := range slices.Sorted(maps.Keys(fields)) {
-		node := fields[name]
-		var err error
-		if object[name], err = yamlValue(name, &node); err != nil {
-			return nil, err
-		}
+	object, err := yamlObject(item, nil)
+	if err != nil {
+		return nil, err
 	}
 	row, err := encode(object)
 	if err != nil {
@@ -97,16 +86,38 @@ func yamlRow(item *yaml.Node) ([]byte, error) {
 	return row, nil
 }
 
+// yamlObject reads the mapping at a path within a row.
+func yamlObject(node *yaml.Node, path []string) (map[string]any, error) {
+	var fields map[string]yaml.Node
+	if err := node.Decode(&fields); err != nil {
+		return nil, yamlError(nil, node.Line, err)
+	}
+	object := map[string]any{}
+	for _, name := range slices.Sorted(maps.Keys(fields)) {
+		field := fields[name]
+		var err error
+		if object[name], err = yamlValue(&field, append(slices.Clip(path), name)); err != nil {
+			return nil, err
+		}
+	}
+	return object, nil
+}
+
 // yamlValue goes by the field's shape and not by the value's looks, so that the answer 1.10 and the region no stay text.
-func yamlValue(name string, node *yaml.Node) (value any, err error) {
+func yamlValue(node *yaml.Node, path []string) (value any, err error) {
 	if node.Alias != nil {
 		node = node.Alias
 	}
-	switch s := shapeOf(name); {
+	name, s := path[len(path)-1], shapeAt(path)
+	switch {
 	case node.ShortTag() == "!!null" && s == list:
 		return nil, at(node.Line, fmt.Errorf("%s has no value; give it one, or [] for an empty list", name))
 	case node.ShortTag() == "!!null":
-	case node.Kind == yaml.ScalarNode && slices.Contains([]shape{text, word, list, truth}, s):
+	case node.Kind == yaml.MappingNode && s == members:
+		return yamlObject(node, path)
+	case (s == number || s == dollars) && node.ShortTag() == "!!float":
+		err = node.Decode(&value) // Unlike a spreadsheet's, the point in 1.250 is surely for decimals.
+	case node.Kind == yaml.ScalarNode && s != ignored && s != nested && s != members:
 		if value, err = s.read(node.Value); err != nil {
 			return nil, at(node.Line, misread(name, node.Value, err))
 		}
@@ -118,7 +129,7 @@ func yamlValue(name string, node *yaml.Node) (value any, err error) {
 		err = node.Decode(&value)
 	}
 	if err != nil {
-		return nil, yamlError(node.Line, err)
+		return nil, yamlError(nil, node.Line, err)
 	}
 	return value, nil
 }

@@ -1,0 +1,72 @@
+package table
+
+import (
+	"cmp"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// A column is where in a row the cells under a heading go.
+type column struct {
+	heading string
+	path    []string // nil for a column of the user's own.
+}
+
+func (c column) shape() shape {
+	if c.path == nil {
+		return ignored
+	}
+	return shapeAt(c.path)
+}
+
+var (
+	memberHeading  = regexp.MustCompile(`(?i)^(weights|headers)[./ _:]+(.+)$`)
+	outcomeHeading = regexp.MustCompile(`(?i)^(?:outcomes[./])?(.+?)[./ _:]+(score|(?:input|output|cached|cache[ _-]write)[ _-]tokens)$`)
+)
+
+// columnOf reads a heading: a field, "weights.cost", "headers.X-Team", "ENTRY score", "ENTRY input_tokens", or an entry alone for its score.
+func columnOf(heading string, entries []string) (column, error) {
+	heading = strings.TrimSpace(heading)
+	if field := fold(heading); shapeOf(field) != ignored {
+		return column{heading, []string{field}}, nil
+	}
+	if match := memberHeading.FindStringSubmatch(heading); match != nil {
+		if fold(match[1]) == "weights" {
+			return column{heading, []string{"weights", fold(match[2])}}, nil
+		}
+		return column{heading, []string{"headers", strings.ToLower(match[2])}}, nil
+	}
+
+	entry, field, match := heading, "score", outcomeHeading.FindStringSubmatch(heading)
+	if match != nil {
+		entry, field = match[1], fold(match[2])
+	}
+	alike := slices.DeleteFunc(slices.Clone(entries), func(id string) bool { return !strings.EqualFold(id, entry) })
+	switch {
+	case len(alike) == 1:
+		entry = alike[0]
+	case len(alike) > 1 && !slices.Contains(alike, entry):
+		return column{}, fmt.Errorf("the column %q could be of %s; spell the entry as the catalogue does", heading, strings.Join(alike, " or "))
+	case len(alike) == 0 && match == nil:
+		return column{heading: heading}, cmp.Or(checkOwn(heading), strayOutcome(heading, entries))
+	}
+	return column{heading, []string{"outcomes", entry, field}}, nil
+}
+
+// strayOutcome refuses a heading that misspells an entry, or names one and then misspells a part of its outcome.
+func strayOutcome(heading string, entries []string) error {
+	const shortest = 5 // Too many words are a slip away from a shorter id.
+	for _, id := range entries {
+		if len(id) >= shortest && isSlip(fold(heading), fold(id)) {
+			return fmt.Errorf("the column %q is of no entry; did you mean %q?", heading, id)
+		}
+		if rest, ok := strings.CutPrefix(strings.TrimPrefix(fold(heading), "outcomes."), fold(id)); ok {
+			if err := misspelt(strings.TrimLeft(rest, "./_:"), outcomeFields[:]); err != nil {
+				return fmt.Errorf("the column %q has an %w", heading, err)
+			}
+		}
+	}
+	return nil
+}
