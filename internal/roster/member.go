@@ -124,6 +124,8 @@ func (m *member) close() {
 	}
 }
 
+var errNewer = errors.New("from a newer osr")
+
 func load(file string) (description, error) {
 	var d description
 	text, err := os.ReadFile(file)
@@ -134,7 +136,7 @@ func load(file string) (description, error) {
 		err = json.Unmarshal(text, &d)
 	}
 	if d.Version > storeVersion {
-		err = fmt.Errorf("it is of version %d, from a newer osr", d.Version)
+		err = fmt.Errorf("it is of version %d, %w; upgrade osr, or delete %s", d.Version, errNewer, file)
 	}
 	if err != nil {
 		return description{}, err
@@ -144,6 +146,9 @@ func load(file string) (description, error) {
 
 // store replaces the file whole, since a command may be reading it.
 func (d description) store(file string) error {
+	if _, err := load(file); errors.Is(err, errNewer) {
+		return err
+	}
 	text, err := json.Marshal(d)
 	if err != nil {
 		return err
