@@ -33,7 +33,7 @@ func (s *space) sign() {
 		g.signs = make([]uint64, 0, len(g.packed)/size*((s.length+63)/64))
 		for packed := range slices.Chunk(g.packed, size) {
 			clear(v)
-			addPacked(v, packed, 1)
+			embed.AddPacked(v, packed, 1)
 			g.signs = s.appendSigns(g.signs, v)
 		}
 	}
@@ -48,7 +48,7 @@ func (s *space) findCentre() []float32 {
 			continue
 		}
 		if embedded++; embedded%step == 0 {
-			addPacked(centre, section.packed[len(section.packed)-size:], 1)
+			embed.AddPacked(centre, section.packed[len(section.packed)-size:], 1)
 			count++
 		}
 	}

@@ -3,7 +3,6 @@ package corpus
 import (
 	"cmp"
 	"context"
-	"encoding/binary"
 	"encoding/json"
 	"math"
 	"slices"
@@ -154,15 +153,7 @@ func newGroup(vectors [][]float32) group {
 // addWhole adds the sum of the passages, times weight, to sum.
 func (g group) addWhole(sum []float32, weight float32) {
 	for _, packed := range passagesOf(slices.Collect(slices.Chunk(g.packed, embed.PackedSize(len(sum))))) {
-		addPacked(sum, packed, weight)
-	}
-}
-
-// addPacked adds a vector that embed.Pack wrote, times weight, to sum.
-func addPacked(sum []float32, packed []byte, weight float32) {
-	scale := weight * math.Float32frombits(binary.LittleEndian.Uint32(packed))
-	for i, n := range packed[len(packed)-len(sum):] {
-		sum[i] += scale * float32(int8(n))
+		embed.AddPacked(sum, packed, weight)
 	}
 }
 

@@ -1,6 +1,6 @@
 // Package embed turns text into vectors with a BERT sentence model, in process and without cgo.
 //
-// A model is a folder as sentence-transformers saves it. [Fetch] downloads the default one into [Dir],
+// A model is a folder as sentence-transformers saves it. [Fetch] downloads the default one into [DefaultDir],
 // [Open] checks one, and the first call of [Model.Embed] reads its weights.
 package embed
 
@@ -11,6 +11,7 @@ import (
 	"io/fs"
 	"runtime"
 	"sync"
+	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
 )
@@ -21,6 +22,9 @@ const Default = "sentence-transformers/all-MiniLM-L6-v2"
 // ErrMissing reports that a model's folder, or a file in it, does not exist.
 var ErrMissing = errors.New("the embedding model is not installed; run `osr index` to fetch it")
 
+// damageFix follows an error in a model's weights.
+const damageFix = "run `osr index` to fetch the default model anew, or replace the files of your own"
+
 // batchTokens is about how many tokens pass through the model together. Short texts share a pass,
 // because reading the weights from memory takes longer than the arithmetic for one of them.
 const batchTokens = 192
@@ -29,13 +33,17 @@ const batchTokens = 192
 type Model struct {
 	name  string
 	shape shape
-	load  func() (*encoder, error)
+	// stamp describes its files as they were when it was opened, and damaged says that they have failed it.
+	stamp   string
+	damaged atomic.Bool
+	load    func() (*encoder, error)
 	// idle holds one workspace for each core, which bounds the memory of any number of callers.
 	idle chan *workspace
 }
 
 // Open checks the model in dir, without reading its weights. The error is [ErrMissing] if there is none.
 func Open(dir string) (*Model, error) {
+	stamp := stampOf(dir)
 	shape, err := readShape(dir)
 	if err != nil {
 		return nil, folderError(dir, err)
@@ -44,10 +52,11 @@ func Open(dir string) (*Model, error) {
 	if err != nil {
 		return nil, folderError(dir, err)
 	}
-	m := &Model{name: name, shape: shape, idle: make(chan *workspace, runtime.GOMAXPROCS(0))}
+	m := &Model{name: name, shape: shape, stamp: stamp, idle: make(chan *workspace, runtime.GOMAXPROCS(0))}
 	m.load = sync.OnceValues(func() (*encoder, error) {
 		e, err := loadEncoder(dir, shape)
 		if err != nil {
+			m.damaged.Store(true)
 			return nil, folderError(dir, err)
 		}
 		return e, nil
@@ -70,9 +79,6 @@ func (m *Model) Name() string { return m.name }
 
 // Dim returns the length of the model's vectors.
 func (m *Model) Dim() int { return m.shape.Width }
-
-// MaxTokens returns how many tokens of a text the model reads. A token is about three quarters of a word.
-func (m *Model) MaxTokens() int { return m.shape.MaxTokens }
 
 // Embed returns a unit vector for each text, using every core. A vector does not depend on the other texts.
 func (m *Model) Embed(ctx context.Context, texts []string) ([][]float32, error) {
@@ -98,7 +104,11 @@ func (m *Model) Embed(ctx context.Context, texts []string) ([][]float32, error) 
 		case <-ctx.Done():
 		}
 	}
-	if err := errors.Join(group.Wait(), ctx.Err()); err != nil {
+	if err := group.Wait(); err != nil {
+		m.damaged.Store(true)
+		return nil, err
+	}
+	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
 	return vectors, nil

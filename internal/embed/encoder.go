@@ -69,7 +69,7 @@ func (e *encoder) encode(w *workspace, batch [][]int32, vectors [][]float32) err
 	for i, ids := range batch {
 		size := len(ids) * e.Width
 		if vectors[i], state = e.pool(state[:size]), state[size:]; !Normalize(vectors[i]) {
-			return errors.New("the embedding model gave a vector that is zero or not a number; its weights are damaged")
+			return errors.New("the embedding model gave a vector that is zero or not a number; its weights are damaged, so " + damageFix)
 		}
 	}
 	return nil

@@ -97,7 +97,7 @@ func TestEmbedAgreesWithTheTextbook(t *testing.T) {
 		tiny.Put(t, poolingFile, []byte(pooling))
 		m := open(t, tiny.Dir)
 		for i, got := range embed(t, m, texts...) {
-			states := textbook{embedtest.Tiny, tiny.Tensors}.states(tokenizerOf(t, m).encode(texts[i], m.MaxTokens()))
+			states := textbook{embedtest.Tiny, tiny.Tensors}.states(tokenizerOf(t, m).encode(texts[i], m.shape.MaxTokens))
 			want, length := make([]float64, m.Dim()), 0.0
 			for j := range want {
 				for _, state := range states[:min(pooled, len(states))] {

@@ -11,7 +11,6 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
-	"regexp"
 	"strings"
 	"time"
 )
@@ -22,9 +21,6 @@ const (
 	// stallLimit is how long a download may go without a byte.
 	stallLimit = 2 * time.Minute
 )
-
-// hubName matches owner/model, and nothing that could lead out of the cache.
-var hubName = regexp.MustCompile(`^\w[\w.-]*/\w[\w.-]*$`)
 
 // A hubFile is one file of a model.
 type hubFile struct{ name, sha256 string }
@@ -41,19 +37,17 @@ func defaultFiles() []hubFile {
 	}
 }
 
-// Dir returns the folder in the user's cache for a model of the hub, whether or not it has been fetched.
-func Dir(name string) (string, error) {
-	if !hubName.MatchString(name) {
-		return "", fmt.Errorf("%q is not the name of a model on the hub; write owner/model, as in %s", name, Default)
-	}
+// DefaultDir returns the folder in the user's cache for the default model, whether or not it has been fetched.
+// Fetch replaces a folder that fails its checksums, so a release that takes another revision has to take another folder.
+func DefaultDir() (string, error) {
 	cache, err := os.UserCacheDir()
 	if err != nil {
 		return "", fmt.Errorf("%w (it has no cache folder: %w)", ErrMissing, err)
 	}
-	return filepath.Join(cache, "osr", "models", filepath.FromSlash(name)), nil
+	return filepath.Join(cache, "osr", "models", filepath.FromSlash(Default)), nil
 }
 
-// Fetch downloads the default model from the hub, or from the mirror that HF_ENDPOINT names, and returns its [Dir].
+// Fetch downloads the default model from the hub, or from the mirror that HF_ENDPOINT names, and returns its [DefaultDir].
 // It contacts nobody if the model is already there and sound. The folder appears whole or not at all.
 // If progress is not nil, it is told the bytes of the weights so far and in all (-1 if unknown).
 func Fetch(ctx context.Context, progress func(done, total int64)) (string, error) {
@@ -61,7 +55,7 @@ func Fetch(ctx context.Context, progress func(done, total int64)) (string, error
 }
 
 func fetch(ctx context.Context, files []hubFile, progress func(done, total int64)) (string, error) {
-	dir, err := Dir(Default)
+	dir, err := DefaultDir()
 	if err != nil {
 		return "", err
 	}

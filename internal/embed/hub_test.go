@@ -45,7 +45,7 @@ func TestFetchDownloadsOnceAndRepairs(t *testing.T) {
 	if size := must(os.Stat(filepath.Join(tiny.Dir, weightsFile)))(t).Size(); done != size || total != size {
 		t.Errorf("progress ended at %d of %d, want %d", done, total, size)
 	}
-	if want := must(Dir(Default))(t); dir != want || open(t, dir).Name() != open(t, tiny.Dir).Name() {
+	if want := must(DefaultDir())(t); dir != want || open(t, dir).Name() != open(t, tiny.Dir).Name() {
 		t.Errorf("%s is not the hub's model in %s", dir, want)
 	}
 
@@ -72,7 +72,7 @@ func TestFetchesAtOnceAllSucceed(t *testing.T) {
 		})
 	}
 	fetches.Wait()
-	embed(t, open(t, must(Dir(Default))(t)), "whole")
+	embed(t, open(t, must(DefaultDir())(t)), "whole")
 }
 
 func TestAFailedFetchLeavesNothing(t *testing.T) {
@@ -86,17 +86,9 @@ func TestAFailedFetchLeavesNothing(t *testing.T) {
 			if _, err := fetch(t.Context(), files, nil); err == nil || !strings.Contains(err.Error(), want) {
 				t.Errorf("error = %v, want %q", err, want)
 			}
-			if left := must(os.ReadDir(filepath.Dir(must(Dir(Default))(t))))(t); len(left) > 0 {
+			if left := must(os.ReadDir(filepath.Dir(must(DefaultDir())(t))))(t); len(left) > 0 {
 				t.Errorf("left in the cache: %v", left)
 			}
 		})
-	}
-}
-
-func TestDirStaysInTheCache(t *testing.T) {
-	for _, name := range []string{"", "tiny", "../tiny", "acme/..", "/acme/tiny", "acme/tiny/more", `acme/a\b`, "acme/tiny?x"} {
-		if dir, err := Dir(name); err == nil {
-			t.Errorf("Dir(%q) = %s", name, dir)
-		}
 	}
 }

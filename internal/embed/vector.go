@@ -40,6 +40,21 @@ func Pack(packed []byte, v []float32) []byte {
 	return packed
 }
 
+// AddPacked adds one vector that [Pack] wrote, times weight, to sum, which has its length.
+func AddPacked(sum []float32, packed []byte, weight float32) {
+	scale := weight * math.Float32frombits(binary.LittleEndian.Uint32(packed))
+	for i, n := range packed[len(packed)-len(sum):] {
+		sum[i] += scale * float32(int8(n))
+	}
+}
+
+// Unpack undoes [Pack] for one vector.
+func Unpack(packed []byte) []float32 {
+	v := make([]float32, len(packed)-PackedSize(0))
+	AddPacked(v, packed, 1)
+	return v
+}
+
 // Similarities appends to scores the dot product of query with each vector in packed, which holds
 // vectors of the query's length end to end.
 func Similarities(scores, query []float32, packed []byte) []float32 {

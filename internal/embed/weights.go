@@ -47,7 +47,7 @@ func loadEncoder(dir string, s shape) (*encoder, error) {
 		})
 	}
 	if r.err != nil {
-		return nil, fmt.Errorf("%s: %w", weightsFile, r.err)
+		return nil, fmt.Errorf("%s: %w; %s", weightsFile, r.err, damageFix)
 	}
 	return e, nil
 }

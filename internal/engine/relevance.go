@@ -14,7 +14,7 @@ import (
 
 // NewEmbedder returns what embeds a configuration's tools, skills and agents, and the prompts that seek them.
 func NewEmbedder(config *configs.Config) *relevance.Embedder {
-	return relevance.NewEmbedder(func() (string, error) { return embed.Dir(embed.Default) }, config.DataDir)
+	return relevance.NewEmbedder(embed.DefaultDir, config.DataDir)
 }
 
 // weighRelevance makes relevance the quality term, if the request seeks a tool, skill or agent.

@@ -9,7 +9,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"sync"
 
 	lru "github.com/hashicorp/golang-lru/v2"
 
@@ -36,9 +35,7 @@ type Embedder struct {
 	modelDir func() (string, error)
 	file     string
 	known    *lru.Cache[key, []byte]
-
-	mu    sync.Mutex
-	model *embed.Model
+	models   embed.Cache
 }
 
 // NewEmbedder returns an embedder for the model in a folder, which need not be there yet. It reads
@@ -48,21 +45,15 @@ func NewEmbedder(modelDir func() (string, error), dataDir string) *Embedder {
 	return &Embedder{modelDir: modelDir, file: filepath.Join(dataDir, vectorsFile), known: known}
 }
 
-// open looks for the model until it finds it, so that a running gateway takes up what "osr index" fetches.
-func (e *Embedder) open() (*embed.Model, error) {
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	if e.model != nil {
-		return e.model, nil
-	}
+func (e *Embedder) open() (model *embed.Model, err error) {
 	dir, err := e.modelDir()
 	if err == nil {
-		e.model, err = embed.Open(dir)
+		model, err = e.models.Open(dir)
 	}
 	if errors.Is(err, embed.ErrMissing) {
 		return nil, embed.ErrMissing // Without the path, which is no business of a client's.
 	}
-	return e.model, err
+	return model, err
 }
 
 // Prepare embeds the entries and saves their vectors, so that no request has to wait for them.

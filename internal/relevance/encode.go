@@ -86,7 +86,7 @@ func ParsePrompt(data []byte) (*Prompt, error) {
 	s := newSource(data)
 	p := &Prompt{kind: catalogue.Kind(take[byte](s)), model: word(s.numbers(1)[0]), words: take[word](s), pairs: take[word](s)}
 	if packed := take[byte](s); len(packed) > 0 && s.require(len(packed) > embed.PackedSize(0)) {
-		p.packed, p.vector = packed, s.moderate(unpack(packed))
+		p.packed, p.vector = packed, s.moderate(embed.Unpack(packed))
 	}
 	if !s.require(len(s.data) == 0 && Applies(p.kind)) {
 		return nil, s.err

@@ -100,7 +100,7 @@ func (m *Matcher) embed(ctx context.Context, p *pool, text string, match *Match)
 func (p *pool) embedded(ctx context.Context, embedder *Embedder, model *embed.Model) (*index, error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.byMeaning == nil {
+	if p.byMeaning == nil || p.byMeaning.model != hash(model.Name()) {
 		vectors, err := embedder.vectors(ctx, model, p.entries, func(int, int) {})
 		if err != nil {
 			return nil, err

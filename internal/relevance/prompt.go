@@ -1,8 +1,6 @@
 package relevance
 
 import (
-	"encoding/binary"
-	"math"
 	"slices"
 
 	"osr/catalogue"
@@ -39,7 +37,7 @@ func newPrompt(kind catalogue.Kind, text, model string, vector []float32) *Promp
 	p.pairs = slices.Compact(p.pairs)
 	if vector != nil {
 		p.model, p.packed = hash(model), embed.Pack(nil, vector)
-		p.vector = unpack(p.packed)
+		p.vector = embed.Unpack(p.packed)
 	}
 	return p
 }
@@ -53,16 +51,6 @@ func (p *Prompt) Keywords() *Prompt {
 // Keywords returns the keywords of a request that needs no matching, since it names its entry.
 func Keywords(kind catalogue.Kind, text string) *Prompt {
 	return newPrompt(kind, text[:min(len(text), mostBytes)], "", nil).Keywords()
-}
-
-// unpack undoes embed.Pack.
-func unpack(packed []byte) []float32 {
-	scale := math.Float32frombits(binary.LittleEndian.Uint32(packed))
-	vector := make([]float32, len(packed)-embed.PackedSize(0))
-	for i, b := range packed[embed.PackedSize(0):] {
-		vector[i] = scale * float32(int8(b))
-	}
-	return vector
 }
 
 // counted returns each of the sorted words once, with how often it occurs.

@@ -22,12 +22,14 @@ import (
 // A Library keeps corpora and embedding models open, across reloads. It is safe
 // for concurrent use, and its zero value is ready.
 type Library struct {
+	models embed.Cache
+
 	mu      sync.Mutex
-	corpora map[string]*shelved
-	models  map[string]*embed.Model
+	corpora map[string]*openCorpus
 }
 
-type shelved struct {
+// An openCorpus remembers what it was opened from.
+type openCorpus struct {
 	*corpus.Corpus
 	path     string
 	info     fs.FileInfo
@@ -60,9 +62,9 @@ func (l *Library) Open(config *configs.Config, c *configs.Corpus) (*corpus.Corpu
 		time.AfterFunc(grace, func() { _ = old.Close() }) // Nobody is left to tell.
 	}
 	if l.corpora == nil {
-		l.corpora = map[string]*shelved{}
+		l.corpora = map[string]*openCorpus{}
 	}
-	l.corpora[c.ID] = &shelved{opened, c.Path, info, excluded}
+	l.corpora[c.ID] = &openCorpus{opened, c.Path, info, excluded}
 	return opened, nil
 }
 
@@ -120,26 +122,18 @@ func (l *Library) Model(c *configs.Corpus) (corpus.Model, error) {
 	dir := c.ModelFolder
 	if dir == "" {
 		var err error
-		if dir, err = embed.Dir(embed.Default); err != nil {
+		if dir, err = embed.DefaultDir(); err != nil {
 			return corpus.Model{}, err
 		}
 	}
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	if l.models[dir] == nil {
-		model, err := embed.Open(dir)
-		if errors.Is(err, embed.ErrMissing) && c.ModelFolder != "" {
-			err = fmt.Errorf("%s holds no embedding model; correct the model_folder of the corpus %q", dir, c.ID)
-		}
-		if err != nil {
-			return corpus.Model{}, err
-		}
-		if l.models == nil {
-			l.models = map[string]*embed.Model{}
-		}
-		l.models[dir] = model
+	model, err := l.models.Open(dir)
+	if errors.Is(err, embed.ErrMissing) && c.ModelFolder != "" {
+		err = fmt.Errorf("%s holds no embedding model; correct the model_folder of the corpus %q", dir, c.ID)
 	}
-	return corpus.Model{Name: l.models[dir].Name(), Embedder: l.models[dir]}, nil
+	if err != nil {
+		return corpus.Model{}, err
+	}
+	return corpus.Model{Name: model.Name(), Embedder: model}, nil
 }
 
 // SpareMemory is for a process that runs a configuration. A model's weights and a corpus's

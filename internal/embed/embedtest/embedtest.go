@@ -95,7 +95,7 @@ func (m *Model) add(name string, mean, spread float64, dims ...int) {
 	}
 	values := make([]float32, size)
 	for i := range values {
-		values[i] = float32(mean + spread*m.random.NormFloat64())
+		values[i] = float32(mean + float64(spread*m.random.NormFloat64())) // Unfused, so that every machine writes the same model.
 	}
 	m.Tensors[name], m.shapes[name] = values, dims
 }
