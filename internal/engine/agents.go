@@ -41,9 +41,9 @@ func (p *plan) keepNamed() error {
 		d.Ranked[0].Standing.Unfit = false
 		return nil
 	case len(d.Excluded) > 0 && !d.Excluded[0].Unable:
-		return wire.Errorf(wire.RuleViolation, "the rule %q forbids %q for this request: %s", d.Excluded[0].Rule, name, d.Excluded[0].Reason)
+		return wire.Errorf(wire.RuleViolation, "the rule %q forbids %q for this request (%s); use another entry", d.Excluded[0].Rule, name, d.Excluded[0].Reason)
 	case len(d.Excluded) > 0:
-		return wire.Errorf(wire.UnsupportedRequest, "%q cannot serve this request: %s", name, d.Excluded[0].Reason)
+		return wire.Errorf(wire.UnsupportedRequest, "%q cannot serve this request (%s); use another entry", name, d.Excluded[0].Reason)
 	}
 	return p.noEntry()
 }

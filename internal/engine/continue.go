@@ -49,10 +49,16 @@ func (x *exchange) read(ctx context.Context, config *configs.Config) (*bridge.Re
 		return request, err
 	}
 	store, since := x.transcripts(config.History), x.began.Add(-config.History.Keep)
+	size := len(x.call.Body)
 	body, err := responses.Expand(request.Request, int(config.MaxBody), func(id string) (string, error) {
 		found, err := store.Get(ctx, x.call.Key, since, id)
 		if err != nil {
 			return "", x.cannotRead(err)
+		}
+		if size += len(found[id]); x.call.Hold != nil {
+			if err := x.call.Hold(size); err != nil {
+				return "", err
+			}
 		}
 		return found[id], nil
 	})

@@ -92,7 +92,7 @@ func (e *errand) try(ctx context.Context, do func(*errand, context.Context) erro
 		return err
 	}
 	if a.allowance, err = e.decision.Allow(a.entry, e.spent); err != nil {
-		return wire.Errorf(wire.RuleViolation, "%q does not fit what is left of the cost cap: %v", a.entry.ID, err)
+		return wire.Errorf(wire.RuleViolation, "%q does not fit what is left of the cost cap (%v); raise the cap, or use another entry", a.entry.ID, err)
 	}
 	a.encoding.Mask = e.mask(candidate)
 	e.arguments = e.quote(0, a.encoding.Mask)
@@ -126,7 +126,7 @@ func unrepeatable(entry *catalogue.Entry, f *provider.Failure) error {
 		return f.Reply
 	case f.Billable:
 		return wire.Errorf(wire.CallInterrupted,
-			"%q gave no whole answer (%s); it may have acted all the same, so osr has not tried again", entry.ID, f.Detail)
+			"%q gave no whole answer (%s); it may have acted all the same, so check before you try again", entry.ID, f.Detail)
 	}
 	return wire.Errorf(wire.NoEntryAvailable, "%q did not get the call (%s); it is safe to try again", entry.ID, f.Detail).After(f.RetryAfter)
 }

@@ -22,7 +22,7 @@ func hungUp() error {
 
 func ledgerUnavailable() error {
 	return wire.Errorf(wire.LedgerUnavailable,
-		"osr cannot write its ledger, and makes no calls until it can; its log has the cause")
+		"osr cannot use its ledger, and makes no calls until it can; try again shortly, or ask its operator, whose log has the cause")
 }
 
 // finalError is what the client is told of a failure after which nothing else is tried.
@@ -33,7 +33,7 @@ func (x *exchange) finalError(f *provider.Failure) error {
 	case provider.Rejected:
 		return f.Reply
 	}
-	return wire.Errorf(wire.StreamInterrupted, "the answer from %q is incomplete: %s", x.served.entry.ID, f.Detail)
+	return wire.Errorf(wire.StreamInterrupted, "the answer from %q is incomplete: %s; send the request again", x.served.entry.ID, f.Detail)
 }
 
 // setbacks holds the last thing that went wrong with each entry, in the order of the ranking.
@@ -85,5 +85,9 @@ func (s setbacks) error() error {
 		err.RetryAfter = 0
 	}
 	err.Message = fmt.Sprintf("%s (%s)", err.Message, strings.Join(reasons, "; "))
+	// The other causes do not pass by themselves, and their details say what to do.
+	if allThrottled || slices.ContainsFunc(s, func(b setback) bool { return b.Transient() || b.Cause == provider.TimedOut || b.Cause == busy }) {
+		err.Message += "; try again later"
+	}
 	return err
 }

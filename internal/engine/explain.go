@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"math"
 	"net/http"
 	"slices"
 
@@ -31,6 +32,30 @@ type Question struct {
 	Kind   catalogue.Kind // The default is catalogue.Model.
 	Top    int            // How many of the ranking to keep; 0 keeps all.
 	Plan   bool           // Whether to give a Kit. A row asks for one with "plan": true.
+}
+
+// readRow lays the row's own settings over the question's, and checks them.
+func (q *Question) readRow() error {
+	if kind := gjson.GetBytes(q.Row, "kind"); kind.Type != gjson.Null {
+		q.Kind = catalogue.Kind(kind.String())
+	}
+	if q.Kind = cmp.Or(q.Kind, catalogue.Model); !slices.Contains(catalogue.Kinds(), q.Kind) {
+		return wire.Invalid("kind", "is not a kind of entry; %s", suggest.Fix(string(q.Kind), suggest.Strings(catalogue.Kinds())))
+	}
+	if top := gjson.GetBytes(q.Row, "top"); top.Type != gjson.Null {
+		if q.Top = int(min(top.Num, math.MaxInt32)); q.Top < 1 || top.Num != math.Trunc(top.Num) {
+			return wire.Invalid("top", "must be a whole number of 1 or more")
+		}
+	}
+	if plan := gjson.GetBytes(q.Row, "plan"); plan.IsBool() {
+		q.Plan = q.Plan || plan.Bool()
+	} else if plan.Type != gjson.Null {
+		return wire.Invalid("plan", "must be true or false")
+	}
+	if q.Plan && q.Kind != catalogue.Model {
+		return wire.Invalid("plan", "begins with a model; leave out kind")
+	}
+	return nil
 }
 
 // An Explanation is the answer to a Question.
@@ -61,19 +86,8 @@ func (s *Setup) Route(q Question, learned *learn.State) (*Explanation, error) {
 	if err != nil {
 		return nil, err
 	}
-	if kind := gjson.GetBytes(q.Row, "kind"); kind.Type != gjson.Null {
-		q.Kind = catalogue.Kind(kind.String())
-	}
-	if q.Kind = cmp.Or(q.Kind, catalogue.Model); !slices.Contains(catalogue.Kinds(), q.Kind) {
-		return nil, wire.Invalid("kind", "is not a kind of entry; %s", suggest.Fix(string(q.Kind), suggest.Strings(catalogue.Kinds())))
-	}
-	if top := gjson.GetBytes(q.Row, "top"); top.Type != gjson.Null {
-		if q.Top = int(top.Num); q.Top < 1 {
-			return nil, wire.Invalid("top", "must be a whole number of 1 or more")
-		}
-	}
-	if q.Plan = q.Plan || gjson.GetBytes(q.Row, "plan").Type == gjson.True; q.Plan && q.Kind != catalogue.Model {
-		return nil, wire.Invalid("plan", "begins with a model; leave out kind")
+	if err := q.readRow(); err != nil {
+		return nil, err
 	}
 	p, err := s.newPlan(bridge.Of(request), q.Kind, Call{Header: q.Header, Key: q.Key, Terms: q.Terms})
 	if err == nil && !q.Plan {

@@ -86,7 +86,10 @@ func (e *Engine) Request(ctx context.Context, key *string, id string) (*ledger.R
 		return nil, wire.Errorf(wire.RequestNotFound,
 			"request_id is not known; send the answer's X-OSR-Request-Id or the completion's id, with the same key").At("request_id")
 	}
-	return row, err
+	if err != nil {
+		return nil, e.cannotUseLedger(err)
+	}
+	return row, nil
 }
 
 // Feedback grades the answer to a request that Request finds, in place of any earlier grade. It returns the request's id.
@@ -98,13 +101,16 @@ func (e *Engine) Feedback(ctx context.Context, key *string, id string, score flo
 	if err != nil {
 		return "", err
 	}
-	return row.ID, e.grade(ctx, row, learning.FromFeedback, score)
+	if row.Entry == "" {
+		return "", wire.Errorf(wire.NothingToGrade, "request_id names a request that got no answer; grade only those that did").At("request_id")
+	}
+	if err := e.grade(ctx, row, learning.FromFeedback, score); err != nil {
+		return "", e.cannotUseLedger(err)
+	}
+	return row.ID, nil
 }
 
 func (e *Engine) grade(ctx context.Context, row *ledger.Request, source string, score float64) error {
-	if row.Entry == "" {
-		return wire.Errorf(wire.NothingToGrade, "request_id names a request that got no answer, so there is nothing to grade").At("request_id")
-	}
 	if row.Kind == catalogue.Search {
 		return e.gradeSearch(ctx, row, score)
 	}

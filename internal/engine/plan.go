@@ -171,13 +171,13 @@ func (p *plan) noEntry() error {
 		return wire.Errorf(wire.RuleViolation,
 			`the rule %q forbids %q for this request (%s); name another model, or "auto"`, p.decision.MovedBy, p.query.Named, why)
 	case len(rules) > 0:
-		return wire.Errorf(wire.RuleViolation, "no entry satisfies %s (%s)", strings.Join(rules, " and "), why)
+		return wire.Errorf(wire.RuleViolation, "no entry satisfies %s (%s); change the request, or add an entry that does", strings.Join(rules, " and "), why)
 	case len(reasons) == 0:
 		return wire.Errorf(wire.NoEntryAvailable, "the catalogue has no entry of kind %s; add one", p.query.Kind)
 	case tooLong:
 		return wire.Errorf(wire.ContextLengthExceeded, "the prompt is too long for every entry (%s); shorten it or lower the output limit", why).At(p.request.List)
 	}
-	return wire.Errorf(wire.UnsupportedRequest, "no entry can serve this request (%s)", why)
+	return wire.Errorf(wire.UnsupportedRequest, "no entry can serve this request (%s); ask for less, or add an entry that can", why)
 }
 
 func (s *Setup) count(kind catalogue.Kind) int {

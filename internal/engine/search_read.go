@@ -56,6 +56,9 @@ func (x *exchange) readDocument(ctx context.Context, l Lookup) (folder.Page, err
 	if err != nil {
 		return folder.Page{}, err
 	}
+	if l.Path == "" {
+		return folder.Page{}, wire.Invalid("path", "is required: that of a hit, or one from a listing")
+	}
 	page, err := opened.Read(l.Path, l.Offset, l.Limit)
 	if err != nil {
 		return folder.Page{}, documentError(err)
@@ -85,6 +88,12 @@ func (x *exchange) browse(l *Lookup) (*configs.Corpus, *corpus.Corpus, error) {
 	options, err := search.ReadRow(call.Body, call.Header, l)
 	if err != nil {
 		return nil, nil, err
+	}
+	switch {
+	case l.Offset < 0:
+		return nil, nil, wire.Invalid("offset", "must be a whole number of 0 or more")
+	case l.Limit < 0:
+		return nil, nil, wire.Invalid("limit", "must be a whole number of 0 or more")
 	}
 	c, err := search.Find(setup.Config, l.Corpus)
 	if err != nil {

@@ -24,6 +24,8 @@ type Call struct {
 	Terms ledger.Terms
 	// Stream receives the answer if the request asks for a stream.
 	Stream Stream
+	// Hold, if set, is told the size to which the body grows as earlier turns are written into it. Its error refuses the request.
+	Hold func(size int) error
 	// Own marks a call that osr makes for itself. It is answered by the entry that it names, or refused.
 	Own bool
 	// ParentID names in the ledger a finished request that the call is about, such as the one whose answer it grades.

@@ -1,7 +1,6 @@
 package provider
 
 import (
-	"cmp"
 	"net/http"
 	"os"
 	"regexp"
@@ -27,9 +26,11 @@ func (e *Endpoint) key() string {
 // header returns the header of a call. Of the client's, which the guard has not read, only the names of beta features pass.
 func (e *Endpoint) header(api wire.API, client http.Header) (http.Header, error) {
 	header := http.Header{"Content-Type": {"application/json"}, "User-Agent": {"osr"}}
-	switch key, source := e.key(), cmp.Or(e.provider.APIKeyFile, e.provider.APIKeyEnv); {
-	case key == "" && source != "":
-		return nil, &Failure{Cause: Account, Detail: source + " is not set"}
+	switch key := e.key(); {
+	case key == "" && e.provider.APIKeyFile != "":
+		return nil, &Failure{Cause: Account, Detail: e.provider.APIKeyFile + " is empty or cannot be read: put the provider's key in it"}
+	case key == "" && e.provider.APIKeyEnv != "":
+		return nil, &Failure{Cause: Account, Detail: e.provider.APIKeyEnv + " is not set: set it, and start osr again"}
 	case key == "":
 	case e.dialect.keyHeader != "":
 		header.Set(e.dialect.keyHeader, key)

@@ -11,20 +11,36 @@ import (
 
 	"github.com/gin-gonic/gin"
 
+	"osr/internal/engine"
 	"osr/internal/wire"
 	"osr/ledger"
 )
 
-// api admits a client and hands the handler its key, which is the zero Key if it needs none.
-func (s *Server) api(handler func(*gin.Context, ledger.Key) error) gin.HandlerFunc {
+// admitted checks a client's key and hands it to the handler. It is the zero Key if none is needed.
+func (s *Server) admitted(handler func(*gin.Context, ledger.Key) error) gin.HandlerFunc {
 	return s.handle(func(c *gin.Context) error {
-		return s.bounded(c, func() error {
-			key, err := s.admit(c.Request)
-			if err != nil {
-				return err
-			}
-			return handler(c, key)
-		})
+		defer s.load.requests.Add(-1)
+		if s.load.requests.Add(1) > int64(s.engine.Config().MaxRequests) {
+			return overloaded(c, "limits.max_requests")
+		}
+		key, err := s.admit(c.Request)
+		if err != nil {
+			return err
+		}
+		return handler(c, key)
+	})
+}
+
+// posted admits a client, reads its body, and hands the handler both as a call of the engine.
+func (s *Server) posted(handler func(*gin.Context, engine.Call) error) gin.HandlerFunc {
+	return s.admitted(func(c *gin.Context, key ledger.Key) error {
+		own := &share{server: s, c: c}
+		defer own.release()
+		body, err := s.readBody(c, own)
+		if err != nil {
+			return err
+		}
+		return handler(c, engine.Call{Body: body, Header: c.Request.Header, Key: key.Name, Terms: key.Terms, Hold: own.hold})
 	})
 }
 
@@ -62,7 +78,7 @@ func (s *Server) admitAdmin(r *http.Request, secret string) error {
 
 func (s *Server) cannotCheck(err error) error {
 	s.log.Error("keys cannot be checked, so no request is admitted", "error", err)
-	return wire.Errorf(wire.LedgerUnavailable, "osr cannot read its ledger to check keys; its log has the cause")
+	return wire.Errorf(wire.LedgerUnavailable, "osr cannot read its ledger to check keys; try again shortly, or ask its operator, whose log has the cause")
 }
 
 // secretOf returns the key as OpenAI's or Anthropic's clients send it.
@@ -82,7 +98,7 @@ func (s *Server) refuseForeign(r *http.Request) error {
 	}
 	if origin := r.Header.Get("Origin"); origin != "" {
 		if page, err := url.Parse(origin); err != nil || !strings.EqualFold(page.Host, r.Host) {
-			return wire.Errorf(wire.ForeignOrigin, "without a key, osr answers no other site's pages")
+			return wire.Errorf(wire.ForeignOrigin, `without a key, osr answers no other site's pages; send one, made with "osr keys create NAME"`)
 		}
 	}
 	return nil

@@ -16,7 +16,7 @@ import (
 const mostReserved = 256 << 10
 
 // readBody reads a request's body, within the limits on its size and on that of all together.
-func (s *Server) readBody(c *gin.Context) ([]byte, error) {
+func (s *Server) readBody(c *gin.Context, own *share) ([]byte, error) {
 	config, announced := s.engine.Config(), c.Request.ContentLength
 	tooLarge := func() error {
 		c.Header("Connection", "close")
@@ -35,7 +35,6 @@ func (s *Server) readBody(c *gin.Context) ([]byte, error) {
 	if announced >= 0 {
 		largest, size = announced+1, mostReserved
 	}
-	own := c.MustGet(shareKey{}).(*share)
 	var body []byte
 	var err error
 	for err == nil {
@@ -44,8 +43,8 @@ func (s *Server) readBody(c *gin.Context) ([]byte, error) {
 		}
 		if len(body) == cap(body) {
 			size = min(max(size, 2*int64(len(body))), largest)
-			if !own.grow(int(size), config.MaxHeld) {
-				return nil, overloaded(c, "limits.max_held_mib")
+			if err := own.hold(int(size)); err != nil {
+				return nil, err
 			}
 			body = append(make([]byte, 0, size), body...)
 		}

@@ -174,3 +174,19 @@ func TestReferencesToItems(t *testing.T) {
 		same(t, "param", reply.Get("error.param").Str, "input[1]")
 	}
 }
+
+func TestEarlierTurnsCountAsHeld(t *testing.T) {
+	release := make(chan struct{})
+	g, _, rack := start(t, "limits: {max_body_mib: 1, max_held_mib: 1}", gt.Answers("big"), gt.Then(func(http.ResponseWriter, *http.Request) { <-release }, gt.Answers("small")))
+	first := g.Do(http.MethodPost, "/v1/responses", `{"model":"big","input":"`+strings.Repeat("word ", 120_000)+`"}`)
+	next := func(model string) gt.Reply {
+		return g.Do(http.MethodPost, "/v1/responses", `{"model":"`+model+`","input":"Go on","previous_response_id":`+first.Get("id").Raw+`}`)
+	}
+	slow := make(chan gt.Reply)
+	go func() { slow <- next("small") }()
+	gt.Eventually(t, "the first follow-up is under way", func() bool { return len(rack.Calls()) == 1 })
+	wantError(t, next("big"), http.StatusServiceUnavailable, "overloaded")
+	close(release)
+	wantEntry(t, <-slow, "small")
+	gt.Eventually(t, "its room is free again", func() bool { return next("big").Status == http.StatusOK })
+}

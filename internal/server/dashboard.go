@@ -14,14 +14,13 @@ import (
 	"osr/ledger"
 )
 
-// addDashboard adds the pages, and the rankings that they show.
-func (s *Server) addDashboard(routes gin.IRoutes) {
+// addPages adds the dashboard.
+func (s *Server) addPages(routes gin.IRoutes) {
 	admit := func(r *http.Request, secret string) error { return s.admitAdmin(r, cmp.Or(secret, secretOf(r))) }
 	pages := gin.WrapH(dashboard.New(s.engine, admit, s.log))
 	for _, path := range dashboard.Paths() {
 		routes.Match([]string{http.MethodGet, http.MethodHead, http.MethodPost}, strings.Replace(path, "*", "*rest", 1), pages)
 	}
-	routes.GET("/v1/rankings", s.rankings)
 }
 
 // rankings gives an admin all that the catalogue's page shows. Other clients get the aggregates, as does anybody if they are public.
@@ -32,7 +31,7 @@ func (s *Server) rankings(c *gin.Context) {
 	case s.engine.Config().PublicRankings:
 		s.handle(s.publicRankings)(c)
 	default:
-		s.api(func(c *gin.Context, _ ledger.Key) error { return s.publicRankings(c) })(c)
+		s.admitted(func(c *gin.Context, _ ledger.Key) error { return s.publicRankings(c) })(c)
 	}
 }
 
@@ -42,16 +41,10 @@ func (s *Server) wholeRankings(c *gin.Context) error {
 		return wire.Invalid("days", "must be a whole number from 1 to 36500")
 	}
 	ranked, err := rankings.Of(c.Request.Context(), s.engine, rankings.LastDays(days))
-	if err == nil {
-		c.JSON(http.StatusOK, ranked)
-	}
-	return err
+	return sendJSON(c, ranked, err)
 }
 
 func (s *Server) publicRankings(c *gin.Context) error {
 	ranked, err := rankings.Public(c.Request.Context(), s.engine)
-	if err == nil {
-		c.JSON(http.StatusOK, ranked)
-	}
-	return err
+	return sendJSON(c, ranked, err)
 }

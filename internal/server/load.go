@@ -20,39 +20,28 @@ const (
 // A load is what the requests under way take up. It bounds the gateway's memory.
 type load struct{ requests, bytes atomic.Int64 }
 
-// A share is one request's part of the load.
+// A share is the bytes that one request holds of the load.
 type share struct {
-	load  *load
-	bytes int64
+	server *Server
+	c      *gin.Context
+	bytes  int64
 }
 
-type shareKey struct{}
-
-// bounded runs a handler if there is room for another request.
-func (s *Server) bounded(c *gin.Context, handler func() error) error {
-	defer s.load.requests.Add(-1)
-	if s.load.requests.Add(1) > int64(s.engine.Config().MaxRequests) {
-		return overloaded(c, "limits.max_requests")
-	}
-	own := &share{load: &s.load}
-	defer func() { s.load.bytes.Add(-own.bytes) }()
-	c.Set(shareKey{}, own)
-	return handler()
-}
-
-// grow has the request hold a body of that size, unless all would then hold more than limit.
-func (s *share) grow(size int, limit int64) bool {
-	more := int64(size) - smallBody - s.bytes
+// hold has the request hold size bytes in all, unless the load would then be over its limit.
+func (s *share) hold(size int) error {
+	more, all := int64(size)-smallBody-s.bytes, &s.server.load.bytes
 	if more <= 0 {
-		return true
+		return nil
 	}
-	if s.load.bytes.Add(more) > limit {
-		s.load.bytes.Add(-more)
-		return false
+	if all.Add(more) > s.server.engine.Config().MaxHeld {
+		all.Add(-more)
+		return overloaded(s.c, "limits.max_held_mib")
 	}
 	s.bytes += more
-	return true
+	return nil
 }
+
+func (s *share) release() { s.server.load.bytes.Add(-s.bytes) }
 
 func overloaded(c *gin.Context, setting string) error {
 	c.Header("Connection", "close") // Or the refusal would wait for the rest of the body.

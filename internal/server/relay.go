@@ -10,18 +10,13 @@ import (
 	"osr/internal/engine"
 	"osr/internal/sse"
 	"osr/internal/wire"
-	"osr/ledger"
 )
 
-// serve returns the handler of one of the providers' APIs.
-func (s *Server) serve(api wire.API) func(*gin.Context, ledger.Key) error {
-	return func(c *gin.Context, key ledger.Key) error {
-		body, err := s.readBody(c)
-		if err != nil {
-			return err
-		}
+// relay returns the handler of one of the providers' APIs.
+func (s *Server) relay(api wire.API) func(*gin.Context, engine.Call) error {
+	return func(c *gin.Context, call engine.Call) error {
 		events := &stream{c: c}
-		call := engine.Call{API: api, Body: body, Header: c.Request.Header, Key: key.Name, Terms: key.Terms, Stream: events}
+		call.API, call.Stream = api, events
 		receipt, err := s.engine.Serve(c.Request.Context(), call)
 		if !events.begun {
 			return reply(c, receipt, err)

@@ -9,15 +9,12 @@ import (
 	"log/slog"
 	"net"
 	"net/http"
-	"strings"
 	"sync"
 	"time"
 
-	"github.com/gin-gonic/gin"
 	"golang.org/x/net/netutil"
 
 	"osr/internal/engine"
-	"osr/internal/wire"
 	"osr/ledger"
 )
 
@@ -39,36 +36,8 @@ type Server struct {
 
 // New returns the server for an engine.
 func New(e *engine.Engine, keys keyring, log *slog.Logger) *Server {
-	gin.SetMode(gin.ReleaseMode)
-	routes := gin.New()
-	routes.HandleMethodNotAllowed, routes.RedirectTrailingSlash = true, false
-	s := &Server{Handler: routes, engine: e, keys: keys, log: log, certificate: &certificate{config: e.Config}}
-
-	routes.Use(limitWrites, s.watch)
-	routes.GET("/metrics", s.handle(s.metrics))
-	routes.GET("/healthz", func(c *gin.Context) { c.String(http.StatusOK, "ok\n") })
-	routes.GET("/readyz", s.handle(s.ready))
-	routes.POST("/v1/chat/completions", s.api(s.serve(wire.Chat)))
-	routes.POST("/v1/responses", s.api(s.serve(wire.Responses)))
-	routes.POST("/v1/messages", s.api(s.serve(wire.Messages)))
-	routes.POST("/v1/messages/count_tokens", s.api(s.countTokens))
-	routes.POST("/v1/embeddings", s.api(s.serve(wire.Embeddings)))
-	routes.GET("/v1/models", s.api(s.models))
-	routes.GET("/v1/models/*id", s.api(s.model))
-	routes.POST("/v1/route", s.api(s.route))
-	routes.POST("/v1/guard", s.api(s.guard))
-	routes.POST("/v1/feedback", s.api(s.feedback))
-	routes.GET("/v1/requests/:id", s.api(s.request))
-	s.addSearch(routes)
-	s.addMCP(routes)
-	s.addDashboard(routes)
-	routes.NoRoute(s.handle(func(c *gin.Context) error {
-		return wire.Errorf(wire.UnknownURL,
-			"osr does not serve %.100q and forwards no such path; it serves /v1/chat/completions, /v1/responses, /v1/messages and /v1/embeddings", c.Request.URL.Path)
-	}))
-	routes.NoMethod(s.handle(func(c *gin.Context) error {
-		return wire.Errorf(wire.MethodNotAllowed, "this route takes %s", c.Writer.Header().Get("Allow"))
-	}))
+	s := &Server{engine: e, keys: keys, log: log, certificate: &certificate{config: e.Config}}
+	s.Handler = s.routes()
 	return s
 }
 
@@ -82,7 +51,7 @@ func (s *Server) Listen(ctx context.Context) (net.Listener, error) {
 	}
 	address, err := net.ResolveTCPAddr("tcp", config.Listen)
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("%w; give an address of this machine with --listen, such as 127.0.0.1:8787", err)
 	}
 	if _, err := s.keys.Authenticate(ctx, ""); err == nil && !address.IP.IsLoopback() && !config.AuthOptional {
 		return nil, fmt.Errorf(`on %s, anybody who can reach this machine could spend your money; `+
@@ -133,49 +102,5 @@ func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
 	// Requests that were cut off still have their rows to write.
 	requests.Lock()
 	defer requests.Unlock()
-	return err
-}
-
-// handle turns a handler's error into a response in the shape of the client's API.
-func (s *Server) handle(handler func(*gin.Context) error) gin.HandlerFunc {
-	return func(c *gin.Context) {
-		err := handler(c)
-		if err == nil {
-			return
-		}
-		failure := s.explain(c, err)
-		_ = c.Error(failure) // For the monitor.
-		if c.Writer.Written() {
-			return
-		}
-		if failure.RetryAfter > 0 {
-			c.Header("Retry-After", fmt.Sprint(int((failure.RetryAfter+time.Second-1)/time.Second)))
-		}
-		c.Data(failure.Status, "application/json", failure.JSON(apiOf(c.Request)))
-	}
-}
-
-// explain returns what a client is told of an error.
-func (s *Server) explain(c *gin.Context, err error) *wire.Error {
-	if failure, ok := errors.AsType[*wire.Error](err); ok {
-		return failure
-	}
-	s.log.Error("a request failed", "path", c.FullPath(), "error", err)
-	return wire.Internal()
-}
-
-// apiOf tells Anthropic's clients from OpenAI's, on any route.
-func apiOf(r *http.Request) wire.API {
-	if strings.HasPrefix(r.URL.Path, "/v1/messages") || r.Header.Get("Anthropic-Version") != "" {
-		return wire.Messages
-	}
-	return wire.Chat
-}
-
-func (s *Server) ready(c *gin.Context) error {
-	err := s.engine.Ready()
-	if err == nil {
-		c.String(http.StatusOK, "ready\n")
-	}
 	return err
 }
