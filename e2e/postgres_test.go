@@ -70,7 +70,7 @@ func (p *postgres) start(t *testing.T) {
 func TestTheSuitesPassOnPostgreSQL(t *testing.T) {
 	db := startPostgres(t, "--fsync=off")
 	suites := exec.Command("go", "test", "-count=1", "osr/ledger", "osr/internal/server", "osr/internal/learning",
-		"osr/internal/savings", "osr/internal/dashboard", "osr/internal/shelf")
+		"osr/internal/savings", "osr/internal/dashboard", "osr/internal/shelf", "osr/internal/upgrade")
 	suites.Env = append(os.Environ(), ledgertest.Variable+"="+db.url)
 	if out, err := suites.CombinedOutput(); err != nil {
 		t.Fatalf("%v\n%s", err, out)
