@@ -2,10 +2,7 @@ package main
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"io/fs"
-	"os"
 	"slices"
 	"strings"
 
@@ -14,9 +11,6 @@ import (
 
 	"osr/configs"
 	"osr/internal/engine"
-	"osr/internal/learning"
-	"osr/ledger"
-	"osr/router/learn"
 )
 
 // An app holds what all commands share: the settings that come from flags or, failing those, from OSR_* variables.
@@ -68,53 +62,4 @@ func (a *app) format(offered ...string) (string, error) {
 		return "", fmt.Errorf("unknown format %q; use one of %s", format, strings.Join(offered, ", "))
 	}
 	return format, nil
-}
-
-// withLedger opens the configuration's ledger for the length of use.
-func withLedger(ctx context.Context, config *configs.Config, use func(*ledger.Ledger) error) error {
-	book, err := ledger.Open(ctx, config.Ledger())
-	if err != nil {
-		return err
-	}
-	return errors.Join(use(book), book.Close())
-}
-
-// onLedger makes the body of a command that works on the ledger.
-func (a *app) onLedger(run func(cmd *cobra.Command, args []string, book *ledger.Ledger) error) func(*cobra.Command, []string) error {
-	return func(cmd *cobra.Command, args []string) error {
-		config, err := a.config(cmd.Context())
-		if err != nil {
-			return err
-		}
-		return withLedger(cmd.Context(), config, func(book *ledger.Ledger) error { return run(cmd, args, book) })
-	}
-}
-
-// withLearner opens what data_dir has learned for the length of use.
-func withLearner(ctx context.Context, config *configs.Config, use func(*learning.Learner) error) error {
-	return withLedger(ctx, config, func(book *ledger.Ledger) error {
-		learner, err := learning.Open(ctx, book)
-		if err != nil {
-			return err
-		}
-		return use(learner)
-	})
-}
-
-// learnedState returns what data_dir has learned, without creating it.
-func learnedState(ctx context.Context, config *configs.Config) (*learn.State, error) {
-	state := learn.NewState()
-	if hasLedger(config) {
-		err := withLearner(ctx, config, func(learner *learning.Learner) error {
-			state = learner.State()
-			return nil
-		})
-		return state, err
-	}
-	return state, nil
-}
-
-func hasLedger(config *configs.Config) bool {
-	_, err := os.Stat(config.LedgerFile())
-	return config.Database != "" || !errors.Is(err, fs.ErrNotExist)
 }

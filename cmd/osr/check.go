@@ -40,7 +40,11 @@ func (a *app) checkCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			warnings, err := keyWarnings(cmd.Context(), config, nil)
+			var warnings []configs.Problem
+			err = withLedgerOrEmpty(cmd.Context(), config, func(book *ledger.Ledger) (err error) {
+				warnings, err = keyWarnings(cmd.Context(), config, book)
+				return err
+			})
 			if err != nil {
 				return err
 			}
@@ -65,20 +69,11 @@ func (a *app) checkCommand() *cobra.Command {
 }
 
 // keyWarnings finds the keys that the configuration names and the ledger lacks,
-// since a rule on a misspelt key matches nothing. book may be nil if it is not open.
+// since a rule on a misspelt key matches nothing.
 func keyWarnings(ctx context.Context, config *configs.Config, book *ledger.Ledger) (warnings []configs.Problem, err error) {
-	if book == nil && hasLedger(config) {
-		err = withLedger(ctx, config, func(book *ledger.Ledger) error {
-			warnings, err = keyWarnings(ctx, config, book)
-			return err
-		})
-		return warnings, err
-	}
-	var keys []ledger.Key
-	if book != nil {
-		if keys, err = book.Keys(ctx); err != nil {
-			return nil, err
-		}
+	keys, err := book.Keys(ctx)
+	if err != nil {
+		return nil, err
 	}
 	names := slices.Collect(maps.Keys(config.Keys))
 	for _, rule := range config.Rules {

@@ -85,7 +85,8 @@ func (a *app) tour(ctx context.Context, cmd *cobra.Command, g gateway, file stri
 			}
 			p.line("%s\t%s\t%s", s.Model, s.Prompt, cmp.Or(s.Entry, "nowhere: no entry satisfies the rules"))
 		}
-		p.line("\nThe ledger also holds a simulated month: copies of these requests, with made-up keys and grades.\n")
+		p.line("\nOne call was made to fail, as the log says, and its request fell back to another model.")
+		p.line("The ledger also holds a simulated month: copies of these requests, with made-up keys and grades.\n")
 		describeSummary(p, summary, g.engine.Config(), string(ledger.ByEntry))
 		p.line(`
 The gateway stays up until you press Ctrl-C. Open the dashboard at %[3]s or try:

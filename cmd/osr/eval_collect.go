@@ -17,6 +17,7 @@ import (
 	"osr/configs"
 	"osr/internal/collect"
 	"osr/internal/engine"
+	"osr/internal/savings"
 	"osr/ledger"
 	"osr/router"
 )
@@ -169,7 +170,7 @@ func (a *app) finishCollect(cmd *cobra.Command, out string, result *collect.Resu
 		}
 	}
 	err := a.show(cmd, result, func(p page) {
-		p.line("Graded %d of %s, for %s in all.", result.Graded, counted(result.Wanted, "answer", "answers"), dollars(result.Spent))
+		p.line("Graded %d of %s, for %s in all.", result.Graded, counted(result.Wanted, "answer", "answers"), savings.Dollars(result.Spent))
 		describeGaps(p, "Failed", result.Failed)
 		if result.Rows > 0 {
 			p.line("Wrote %s to %s.", counted(result.Rows, "row", "rows"), out)
@@ -193,15 +194,15 @@ func (e incomplete) Error() string      { return string(e) }
 func (incomplete) Is(target error) bool { return target == errGateFailed }
 
 func describeEstimate(p page, e *collect.Estimate) {
-	p.line("Running %s should cost about %s.", counted(e.Rows, "prompt", "prompts"), dollars(e.Cost))
+	p.line("Running %s should cost about %s.", counted(e.Rows, "prompt", "prompts"), savings.Dollars(e.Cost))
 	for _, share := range e.Answers {
-		p.line("  %s\t%s\t%s", share.Entry, counted(share.Calls, "answer", "answers"), dollars(share.Cost))
+		p.line("  %s\t%s\t%s", share.Entry, counted(share.Calls, "answer", "answers"), savings.Dollars(share.Cost))
 	}
 	if share := e.Judging; share.Calls > 0 {
-		p.line("  %s, as judge\t%s\t%s", share.Entry, counted(share.Calls, "grade", "grades"), dollars(share.Cost))
+		p.line("  %s, as judge\t%s\t%s", share.Entry, counted(share.Calls, "grade", "grades"), savings.Dollars(share.Cost))
 	}
 	if e.Spent > 0 {
-		p.line("Earlier runs have used %s of the budget.", dollars(e.Spent))
+		p.line("Earlier runs have used %s of the budget.", savings.Dollars(e.Spent))
 	}
 	describeGaps(p, "Left out", e.Skipped)
 }
@@ -232,7 +233,7 @@ func showProgress(w io.Writer) func(collect.Progress) {
 	return func(p collect.Progress) {
 		if time.Since(last) >= every {
 			last = time.Now()
-			_, _ = fmt.Fprintf(w, "%d of %d graded, %s spent or set aside\n", p.Graded, p.Wanted, dollars(p.Spent)) // The run matters more.
+			_, _ = fmt.Fprintf(w, "%d of %d graded, %s spent or set aside\n", p.Graded, p.Wanted, savings.Dollars(p.Spent)) // The run matters more.
 		}
 	}
 }

@@ -7,7 +7,7 @@ import (
 
 	"osr/configs"
 	"osr/eval"
-	"osr/internal/search"
+	"osr/internal/gcpace"
 )
 
 // knowledgeFlags say what the router has learned. By default that is nothing, so that a laptop and CI agree.
@@ -32,7 +32,7 @@ func (a *app) prepareEval(cmd *cobra.Command, path string, f *knowledgeFlags) (d
 	if err != nil {
 		return nil, known, err
 	}
-	search.SpareMemory(config)
+	gcpace.SpareMemory(config)
 	data, err = readDataset(cmd, path, config)
 	if err == nil && cmd.Flags().Changed("train") {
 		known.Train, err = readDataset(cmd, f.train, config)

@@ -3,12 +3,8 @@ package main
 import (
 	"errors"
 	"fmt"
-	"io"
-	"os"
 	"slices"
-	"strings"
 
-	"github.com/mattn/go-isatty"
 	"github.com/spf13/cobra"
 
 	"osr/configs"
@@ -52,7 +48,7 @@ of tools, skills and agents. Only what has changed is embedded again, and an int
 			if !offline && (slices.ContainsFunc(corpora, usesDefaultModel) || hasDescribedEntries(config)) {
 				fetchModel(cmd)
 			}
-			return withEngine(cmd, config, config.Ledger(), func(e *engine.Engine) (err error) {
+			return withEngine(cmd, config, func(e *engine.Engine) (err error) {
 				if everything {
 					err = askPeers(cmd, e)
 				}
@@ -116,40 +112,4 @@ func (a *app) index(cmd *cobra.Command, e *engine.Engine, corpora []*configs.Cor
 			p.line("%s\t%d\t%d\t%d\t%s", c.ID, c.Documents, c.Sections, c.Embedded, c.Embedder)
 		}
 	}))...)
-}
-
-// A progressBar redraws one line on a terminal. Elsewhere it writes a line for each fifth of the work.
-type progressBar struct {
-	out         io.Writer
-	label, unit string
-	terminal    bool
-	shown       int // The last step that was shown, from 1.
-}
-
-func newProgressBar(out io.Writer, label, unit string) *progressBar {
-	file, isFile := out.(*os.File)
-	return &progressBar{out: out, label: label, unit: unit, terminal: isFile && isatty.IsTerminal(file.Fd())}
-}
-
-// show takes a total below done for one that is not known.
-func (b *progressBar) show(done, total int) {
-	const width = 20
-	filled, amount := 0, fmt.Sprint(done)
-	if total >= max(done, 1) {
-		filled, amount = width*done/total, fmt.Sprintf("%d of %d", done, total)
-	}
-	step, layout := 1+5*filled/width, "%s [%-*s] %s %s\n"
-	if b.terminal {
-		step, layout = 1+done, "\r%s [%-*s] %s %s"
-	}
-	if step > b.shown {
-		b.shown = step
-		fmt.Fprintf(b.out, layout, b.label, width, strings.Repeat("=", filled), amount, b.unit)
-	}
-}
-
-func (b *progressBar) end() {
-	if b.terminal && b.shown > 0 {
-		fmt.Fprintln(b.out)
-	}
 }

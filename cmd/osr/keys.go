@@ -11,7 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"osr/catalogue"
-	"osr/configs"
+	"osr/internal/savings"
 	"osr/ledger"
 )
 
@@ -21,18 +21,18 @@ func (a *app) keysCommand() *cobra.Command {
 		Short:   "Make a key and print it, once",
 		Example: "  osr keys create support-bot --monthly-budget-usd 200 --rpm 600 --region eu",
 		Args:    cobra.ExactArgs(1),
-		RunE:    a.onLedger(a.createKey),
+		RunE:    a.onLedger(withLedger, a.createKey),
 	}
 	update := &cobra.Command{
 		Use:   "update NAME",
 		Short: `Change a key's terms at once; the value "none" lifts one`,
 		Args:  cobra.ExactArgs(1),
-		RunE:  a.onLedger(a.updateKey),
+		RunE:  a.onLedger(withLedgerOrEmpty, a.updateKey),
 	}
 	addTermsFlags(create)
 	addTermsFlags(update)
-	list := &cobra.Command{Use: "list", Short: "List the keys and what they have spent", Args: cobra.NoArgs, RunE: a.onLedger(a.listKeys)}
-	revoke := &cobra.Command{Use: "revoke NAME", Short: "End a key at once", Args: cobra.ExactArgs(1), RunE: a.onLedger(a.revokeKey)}
+	list := &cobra.Command{Use: "list", Short: "List the keys and what they have spent", Args: cobra.NoArgs, RunE: a.onLedger(withLedgerOrEmpty, a.listKeys)}
+	revoke := &cobra.Command{Use: "revoke NAME", Short: "End a key at once", Args: cobra.ExactArgs(1), RunE: a.onLedger(withLedgerOrEmpty, a.revokeKey)}
 	cmd := &cobra.Command{Use: "keys", Short: "Manage the keys that clients send", Args: cobra.NoArgs, RunE: list.RunE}
 	create.PreRunE, update.PreRunE, revoke.PreRunE = a.checkFormat, a.checkFormat, a.checkFormat
 	cmd.AddCommand(create, update, list, revoke)
@@ -100,11 +100,15 @@ func (a *app) listKeys(cmd *cobra.Command, _ []string, book *ledger.Ledger) erro
 	}
 	spent := func(amount catalogue.Money, budget *catalogue.Money) string {
 		if budget == nil {
-			return dollars(amount)
+			return savings.Dollars(amount)
 		}
-		return dollars(amount) + " of " + dollars(*budget)
+		return savings.Dollars(amount) + " of " + savings.Dollars(*budget)
 	}
 	return a.show(cmd, map[string]any{"keys": listed}, func(p page) {
+		if len(listed) == 0 {
+			p.line(`There are no keys, so clients on this machine need none. "osr keys create NAME" makes one.`)
+			return
+		}
 		p.line("NAME\tCREATED\tSTATE\tTODAY\tTHIS MONTH\tIN ALL\tRPM\tTPM\tOPTIONS")
 		for _, k := range listed {
 			state := "active"
@@ -136,19 +140,4 @@ func findKey(ctx context.Context, book *ledger.Ledger, name string) (ledger.Key,
 		return keys[i], nil
 	}
 	return ledger.Key{}, fmt.Errorf(`key %q: %w; "osr keys list" shows the names`, name, ledger.ErrNotFound)
-}
-
-// termsOf returns a key's terms. A key that is not in the ledger has none, so that its rules can be tried before it is made.
-func termsOf(ctx context.Context, config *configs.Config, name string) (terms ledger.Terms, err error) {
-	if name == "" || !hasLedger(config) {
-		return terms, nil
-	}
-	err = withLedger(ctx, config, func(book *ledger.Ledger) error {
-		key, err := findKey(ctx, book, name)
-		if terms = key.Terms; errors.Is(err, ledger.ErrNotFound) {
-			return nil
-		}
-		return err
-	})
-	return terms, err
 }

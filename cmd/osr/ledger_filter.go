@@ -58,10 +58,8 @@ func checkPeriod(f ledger.Filter) error {
 
 // warnOfGaps says when a report may lack requests that were made. fromRows is false for one that the totals answer.
 func warnOfGaps(cmd *cobra.Command, config *configs.Config, f ledger.Filter, fromRows bool) {
-	switch kept := time.Now().Add(-config.Retention); {
-	case !hasLedger(config):
-		cmd.PrintErrf("warning: there was no ledger at %s; if a gateway has run, check --config and data_dir\n", config.LedgerFile())
-	case fromRows && config.Retention > 0 && f.Since.Before(kept):
+	warnIfNoLedger(cmd, config)
+	if kept := time.Now().Add(-config.Retention); fromRows && config.Retention > 0 && f.Since.Before(kept) {
 		cmd.PrintErrf("warning: ledger.retention_days removes requests from before %s, so this may lack them; "+
 			"\"osr ledger --by\", without --where or --audit, counts them all\n", kept.UTC().Format(time.DateOnly))
 	}

@@ -6,11 +6,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"os/signal"
+	"strings"
 	"syscall"
-
-	"github.com/spf13/cobra"
 )
 
 // The exit codes, beside 0.
@@ -33,28 +33,26 @@ func run() int {
 	if err == nil {
 		return 0
 	}
-	fmt.Fprintln(os.Stderr, err)
+	fmt.Fprintln(os.Stderr, withFix(err))
 	if errors.Is(err, errGateFailed) {
 		return exitGateFailed
 	}
 	return exitBadInput
 }
 
-func rootCommand() *cobra.Command {
-	root := &cobra.Command{
-		Use:           "osr",
-		Short:         "Send each request to the best permitted model, and record what that saved",
-		SilenceErrors: true,
-		SilenceUsage:  true,
+// withFix says what to do about a file's error that has come up bare. Other errors bring their own fix.
+func withFix(err error) error {
+	failure, ok := errors.AsType[*fs.PathError](err)
+	if !ok || !strings.HasSuffix(err.Error(), failure.Error()) {
+		return err
 	}
-	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
-		return fmt.Errorf("%w; see %q", err, cmd.CommandPath()+" --help")
-	})
-	a := newApp(root)
-	root.AddCommand(
-		a.serveCommand(), a.demoCommand(), a.initCommand(), a.checkCommand(), a.catalogueCommand(),
-		a.routeCommand(), a.guardCommand(), a.ledgerCommand(), a.keysCommand(), a.learnedCommand(),
-		a.evalCommand(), a.trainCommand(), a.indexCommand(), a.searchCommand(), a.mcpCommand(),
-	)
-	return root
+	switch {
+	case errors.Is(failure, fs.ErrNotExist):
+		return fmt.Errorf("%w; check the name, and the folder that you are in", err)
+	case errors.Is(failure, fs.ErrPermission):
+		return fmt.Errorf("%w; check its owner and mode, or choose another place", err)
+	case errors.Is(failure, syscall.EISDIR):
+		return fmt.Errorf("%w; name a file", err)
+	}
+	return err
 }

@@ -8,8 +8,7 @@ import (
 )
 
 func (a *app) mcpCommand() *cobra.Command {
-	var call engine.Call
-	var headers []string
+	var caller callerFlags
 	cmd := &cobra.Command{
 		Use:   "mcp",
 		Short: "Serve osr's tools to an MCP client on standard input and output",
@@ -21,13 +20,11 @@ func (a *app) mcpCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			if call.Terms, err = termsOf(ctx, config, call.Key); err != nil {
+			call, err := caller.call(ctx, config)
+			if err != nil {
 				return err
 			}
-			if call.Header, err = parseHeaders(headers); err != nil {
-				return err
-			}
-			return withEngine(cmd, config, config.Ledger(), func(e *engine.Engine) error {
+			return withEngine(cmd, config, func(e *engine.Engine) error {
 				e.FollowCorpora()
 				e.FollowPeers()
 				if err := mcpserver.New(e).Run(ctx, call, cmd.InOrStdin(), cmd.OutOrStdout()); ctx.Err() == nil {
@@ -37,7 +34,6 @@ func (a *app) mcpCommand() *cobra.Command {
 			})
 		},
 	}
-	cmd.Flags().StringVar(&call.Key, "key", "", "the `name` of the key whose rules and budgets apply")
-	cmd.Flags().StringArrayVarP(&headers, "header", "H", nil, "a `header` that every call comes with, such as \"X-OSR-Region: eu\"")
+	caller.addTo(cmd)
 	return cmd
 }

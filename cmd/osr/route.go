@@ -4,21 +4,20 @@ import (
 	"cmp"
 	"encoding/json"
 	"errors"
-	"fmt"
-	"net/http"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"osr/catalogue"
 	"osr/internal/engine"
+	"osr/internal/savings"
 	"osr/router"
 )
 
 func (a *app) routeCommand() *cobra.Command {
 	var question engine.Question
 	var batch, kind, model, weights string
-	var headers []string
+	var caller callerFlags
 	cmd := &cobra.Command{
 		Use:   "route [TEXT]",
 		Short: "Show where a prompt would go, and why",
@@ -26,6 +25,12 @@ func (a *app) routeCommand() *cobra.Command {
   osr route --weights cost=1 --top 3 "Say hello in French"
   osr route --batch prompts.jsonl`,
 		RunE: func(cmd *cobra.Command, args []string) error {
+			if batch != "" && len(args) > 0 {
+				return errors.New("give either a text or --batch")
+			}
+			if question.Top < 0 {
+				return errors.New("--top cannot be negative; give 1 or more, or leave it out to see every entry")
+			}
 			setup, err := a.setup(cmd.Context())
 			if err != nil {
 				return err
@@ -34,17 +39,13 @@ func (a *app) routeCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			if question.Terms, err = termsOf(cmd.Context(), setup.Config, question.Key); err != nil {
+			call, err := caller.call(cmd.Context(), setup.Config)
+			if err != nil {
 				return err
 			}
-			if question.Header, err = parseHeaders(headers); err != nil {
-				return err
-			}
-			if question.Kind = catalogue.Kind(kind); weights != "" {
+			question.Key, question.Terms, question.Header, question.Kind = call.Key, call.Terms, call.Header, catalogue.Kind(kind)
+			if weights != "" {
 				question.Header.Add("X-OSR-Weights", weights)
-			}
-			if question.Top < 0 || batch != "" && len(args) > 0 {
-				return errors.New("give either a text or --batch, and a --top of 1 or more")
 			}
 			if batch != "" {
 				return runBatch(cmd, batch, func(row []byte) (any, error) {
@@ -64,7 +65,12 @@ func (a *app) routeCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return a.show(cmd, explanation, func(p page) { describeRoute(p, explanation) })
+			return a.show(cmd, explanation, func(p page) {
+				if setup.Config.File == "" && len(setup.Config.Providers) == 0 {
+					cmd.PrintErrln(`No provider is set up, so this ranks all the models that osr knows. "osr init" starts a catalogue of your own.`)
+				}
+				describeRoute(p, explanation)
+			})
 		},
 	}
 	flags := cmd.Flags()
@@ -74,22 +80,9 @@ func (a *app) routeCommand() *cobra.Command {
 	flags.BoolVar(&question.Plan, "plan", false, "also choose the skill and the tools that the model should get")
 	flags.StringVar(&model, "model", "auto", "the `name` that the client asks for: a preset, an alias or an entry")
 	flags.StringVar(&weights, "weights", "", "weights, such as `quality=1,cost=0.5`")
-	flags.StringVar(&question.Key, "key", "", "the `name` of the key that the request comes with")
-	flags.StringArrayVarP(&headers, "header", "H", nil, "a `header` that it comes with, such as \"X-OSR-Region: eu\"")
+	caller.addTo(cmd)
 	cmd.MarkFlagsMutuallyExclusive("batch", "model")
 	return cmd
-}
-
-func parseHeaders(texts []string) (http.Header, error) {
-	header := http.Header{}
-	for _, text := range texts {
-		name, value, ok := strings.Cut(text, ":")
-		if !ok {
-			return nil, fmt.Errorf(`the header %q has no colon; write it as "Name: value"`, text)
-		}
-		header.Add(strings.TrimSpace(name), strings.TrimSpace(value))
-	}
-	return header, nil
 }
 
 func describeRoute(p page, x *engine.Explanation) {
@@ -121,7 +114,7 @@ func describeRoute(p page, x *engine.Explanation) {
 	for _, c := range x.Ranked {
 		p.line("%s\t%.3f\t  %.3f\t%+.3f\t%+.3f\t%+.3f\t%.0f%% good, %s, %.1f s%s", c.Entry.ID, c.Score,
 			c.Parts.Quality, c.Parts.Cost, c.Parts.Speed, c.Parts.Safety,
-			100*c.Prediction.Quality, dollars(c.Cost), c.Prediction.Seconds, describeStanding(c.Standing))
+			100*c.Prediction.Quality, savings.Dollars(c.Cost), c.Prediction.Seconds, describeStanding(c.Standing))
 	}
 	if len(x.Excluded) > 0 {
 		p.line("\nEXCLUDED\tBY\tBECAUSE")

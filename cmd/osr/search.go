@@ -1,27 +1,21 @@
 package main
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
-	"log/slog"
 	"strings"
 
 	"github.com/spf13/cobra"
 
-	"osr/configs"
 	"osr/internal/corpus"
 	"osr/internal/engine"
-	"osr/internal/habit"
 	"osr/internal/search"
-	"osr/ledger"
 )
 
 func (a *app) searchCommand() *cobra.Command {
 	var request search.Request
-	var call engine.Call
+	var caller callerFlags
 	var batch string
-	var headers []string
 	var literal, regexp, fresh bool
 	cmd := &cobra.Command{
 		Use:   "search [QUERY]",
@@ -51,13 +45,11 @@ func (a *app) searchCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			if call.Terms, err = termsOf(cmd.Context(), config, call.Key); err != nil {
+			call, err := caller.call(cmd.Context(), config)
+			if err != nil {
 				return err
 			}
-			if call.Header, err = parseHeaders(headers); err != nil {
-				return err
-			}
-			return withEngine(cmd, config, config.Ledger(), func(e *engine.Engine) error { return a.search(cmd, e, call, request, batch) })
+			return withEngine(cmd, config, func(e *engine.Engine) error { return a.search(cmd, e, call, request, batch) })
 		},
 	}
 	flags := cmd.Flags()
@@ -76,26 +68,9 @@ func (a *app) searchCommand() *cobra.Command {
 	flags.StringVar((*string)(&request.Delivery), "delivery", "", "the hits' `form`: inline, the default, or pointers")
 	flags.BoolVar(&fresh, "fresh", false, "ask an outside search")
 	flags.StringVar(&batch, "batch", "", "search for each row of a JSON Lines `file`, and print a JSON line for each")
-	flags.StringVar(&call.Key, "key", "", "the `name` of the key that the search comes with")
-	flags.StringArrayVarP(&headers, "header", "H", nil, "a `header` that it comes with, such as \"X-OSR-Region: eu\"")
+	caller.addTo(cmd)
 	cmd.MarkFlagsMutuallyExclusive("literal", "regexp")
 	return cmd
-}
-
-// withEngine runs an engine that never explores, on the ledger at a path, for the length of use.
-func withEngine(cmd *cobra.Command, config *configs.Config, ledgerFile string, use func(*engine.Engine) error) error {
-	book, err := ledger.Open(cmd.Context(), ledgerFile)
-	if err != nil {
-		return err
-	}
-	search.SpareMemory(config)
-	steady := *config
-	steady.Explore = 0
-	e, err := engine.New(cmd.Context(), &steady, book, slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), &slog.HandlerOptions{Level: slog.LevelError})))
-	if err == nil {
-		err = errors.Join(use(e), e.Close())
-	}
-	return errors.Join(err, book.Close())
 }
 
 func (a *app) search(cmd *cobra.Command, e *engine.Engine, call engine.Call, request search.Request, batch string) error {
@@ -146,15 +121,5 @@ func describeHits(p page, answer *search.Answer) {
 				p.line("%s", strings.TrimRight("    "+printable(strings.ReplaceAll(strings.TrimSuffix(line, "\n"), "\t", "    ")), " "))
 			}
 		}
-	}
-}
-
-// describeHabits lists what searches have taught, which is kept by caller and not by entry alone.
-func describeHabits(p page, lessons []habit.Lesson) {
-	if len(lessons) > 0 {
-		p.line("\nSEARCH\tFOR\tKEY\tCLIENT\tMODEL\tSCORE\tEVIDENCE")
-	}
-	for _, l := range lessons {
-		p.line("%s\t%s\t%s\t%s\t%s\t%.2f\t%.1f", l.Of, l.For, l.Key, printable(l.Client), printable(cmp.Or(l.Model, "any")), l.Score, l.Weight)
 	}
 }

@@ -15,8 +15,8 @@ import (
 
 	"osr/configs"
 	"osr/internal/engine"
+	"osr/internal/gcpace"
 	"osr/internal/reload"
-	"osr/internal/search"
 	"osr/internal/server"
 	"osr/internal/telemetry"
 	"osr/ledger"
@@ -98,13 +98,13 @@ func (a *app) serve(cmd *cobra.Command, source configs.Source, started func(cont
 			return err
 		}
 
-		search.SpareMemory(config)
+		gcpace.SpareMemory(config)
 		e.FollowCorpora()
 		e.FollowPeers()
 		ctx, stop := context.WithCancel(ctx)
 		var beside sync.WaitGroup
 		var startErr error
-		beside.Go(func() { paceCollector(ctx) })
+		beside.Go(func() { gcpace.SpareTime(ctx) })
 		beside.Go(func() { reload.Watch(ctx, e, source, loadedAt, hangups, log) })
 		beside.Go(func() {
 			if err := started(ctx, gateway{baseURL(listener, config.TLS != nil), len(config.Entries), book, e}); err != nil && ctx.Err() == nil {

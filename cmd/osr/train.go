@@ -35,7 +35,7 @@ and agents it teaches that the listed ones fit and no others, or, if empty, that
 			if progress.end(); err != nil {
 				return err
 			}
-			if err := withLearner(ctx, config, func(l *learning.Learner) error { return l.Train(ctx, lessons) }); err != nil {
+			if err := withLearner(ctx, withLedger, config, func(l *learning.Learner) error { return l.Train(ctx, lessons) }); err != nil {
 				return err
 			}
 			skipped := data.Len() - rows

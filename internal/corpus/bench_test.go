@@ -19,6 +19,7 @@ import (
 	"osr/internal/corpus"
 	"osr/internal/corpus/folder"
 	"osr/internal/gatewaytest"
+	"osr/internal/gcpace"
 	"osr/internal/search"
 )
 
@@ -143,7 +144,7 @@ func BenchmarkRoutedSearch(b *testing.B) {
 	w := newWriter()
 	g := gatewaytest.Start(b, "corpora: [{id: big, path: "+gatewaytest.Quote(w.corpus(b))+"}]")
 	config := g.Engine.Config()
-	search.SpareMemory(config)
+	gcpace.SpareMemory(config)
 	var library search.Library
 	model, err := library.Model(&config.Corpora[0])
 	gatewaytest.Must(b, err)

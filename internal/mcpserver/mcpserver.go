@@ -9,13 +9,13 @@ import (
 	"encoding/base64"
 	"io"
 	"net/http"
-	"runtime/debug"
 	"strings"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/tidwall/gjson"
 
 	"osr/internal/engine"
+	"osr/internal/release"
 	"osr/internal/search"
 	"osr/internal/toolbox"
 )
@@ -42,10 +42,7 @@ type callerKey struct{}
 
 // New returns the server of an engine's tools.
 func New(e *engine.Engine) *Server {
-	about := &mcp.Implementation{Name: "osr", Version: "(devel)"}
-	if build, ok := debug.ReadBuildInfo(); ok {
-		about.Version = cmp.Or(build.Main.Version, about.Version)
-	}
+	about := &mcp.Implementation{Name: "osr", Version: release.Current().Version}
 	s := &Server{engine: e, mcp: mcp.NewServer(about, &mcp.ServerOptions{
 		Instructions: toolbox.Instructions,
 		Capabilities: &mcp.ServerCapabilities{Tools: &mcp.ToolCapabilities{}}, // The list never changes.

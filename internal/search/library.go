@@ -9,7 +9,6 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
-	"runtime/debug"
 	"slices"
 	"sync"
 	"time"
@@ -134,16 +133,6 @@ func (l *Library) Model(c *configs.Corpus) (corpus.Model, error) {
 		return corpus.Model{}, err
 	}
 	return corpus.Model{Name: model.Name(), Embedder: model}, nil
-}
-
-// SpareMemory is for a process that runs a configuration. A model's weights and a corpus's
-// vectors are large and cost the collector nothing to scan, so it has the heap grow to one and
-// a half times what is in use, where Go would let it double. GOGC overrides that.
-func SpareMemory(config *configs.Config) {
-	inProcess := func(c configs.Corpus) bool { return c.Embedding == "" }
-	if os.Getenv("GOGC") == "" && slices.ContainsFunc(config.Corpora, inProcess) {
-		debug.SetGCPercent(50)
-	}
 }
 
 // Close closes the corpora. No search may be under way.

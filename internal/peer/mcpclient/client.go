@@ -14,6 +14,7 @@ import (
 
 	"osr/internal/peer"
 	"osr/internal/provider"
+	"osr/internal/release"
 )
 
 const (
@@ -63,7 +64,7 @@ type session struct {
 func New(server Server) *Client {
 	c := &Client{server: server, hungAfter: hungAfter, stale: make(chan struct{}, 1)}
 	c.life, c.end = context.WithCancel(context.Background())
-	c.sdk = mcp.NewClient(&mcp.Implementation{Name: "osr", Version: "1"}, &mcp.ClientOptions{
+	c.sdk = mcp.NewClient(&mcp.Implementation{Name: "osr", Version: release.Current().Version}, &mcp.ClientOptions{
 		// A server gets neither roots, nor a model, nor the user's attention through osr.
 		Capabilities:           &mcp.ClientCapabilities{},
 		MultiRoundTrip:         &mcp.MultiRoundTripOptions{Disabled: true},

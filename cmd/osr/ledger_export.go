@@ -30,7 +30,7 @@ ledger.capture) as rows for "osr train" and "osr eval".`,
 				return err
 			}
 			warnOfGaps(cmd, config, *filter, true)
-			return withLedger(cmd.Context(), config, func(book *ledger.Ledger) error { return export(cmd, book, *filter, format) })
+			return withLedgerOrEmpty(cmd.Context(), config, func(book *ledger.Ledger) error { return export(cmd, book, *filter, format) })
 		},
 	}
 }

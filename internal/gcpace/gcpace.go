@@ -1,19 +1,32 @@
-package main
+// Package gcpace sets how often the garbage collector runs. Where GOGC is set, it does nothing.
+package gcpace
 
 import (
 	"context"
 	"os"
 	"runtime/debug"
 	"runtime/metrics"
+	"slices"
 	"time"
+
+	"osr/configs"
 )
 
 // leastGarbage is how much may be allocated between two collections. A gateway keeps little and allocates much,
 // so at Go's pace, which lets the heap double, it would collect many times a second.
 const leastGarbage = 48 << 20
 
-// paceCollector slows the garbage collector while the heap is small, until ctx ends. GOGC overrides it.
-func paceCollector(ctx context.Context) {
+// SpareMemory lets the heap grow to only one and a half times what is in use, if a corpus is embedded
+// in process. A model's weights and a corpus's vectors are large, and cost the collector nothing to scan.
+func SpareMemory(config *configs.Config) {
+	inProcess := func(c configs.Corpus) bool { return c.Embedding == "" }
+	if os.Getenv("GOGC") == "" && slices.ContainsFunc(config.Corpora, inProcess) {
+		debug.SetGCPercent(50)
+	}
+}
+
+// SpareTime slows the collector while the heap is small, until ctx ends.
+func SpareTime(ctx context.Context) {
 	if os.Getenv("GOGC") != "" {
 		return
 	}
