@@ -15,7 +15,7 @@ import (
 func (p *plan) lostOnAgent(e *catalogue.Entry) string {
 	switch r := p.request; {
 	case r.API == "":
-		return "" // It is an errand.
+		return "" // A tool is calling it, with text.
 	case len(r.Needs) > 0:
 		return fmt.Sprintf("an agent takes only text, and this request needs %s", r.Needs[0])
 	case r.Format != "" || r.Size.Answers > 1:
@@ -55,12 +55,12 @@ func (p *plan) considerAgents(learned *learn.State) {
 	}
 	models := p.decision.Ranked
 	var chosen *router.Candidate
-	for _, c := range p.seek(catalogue.Agent, p.request, learned).Ranked {
+	for _, c := range p.rankKind(catalogue.Agent, p.request, learned).Ranked {
 		peer := p.setup.Config.Peer(c.Entry.ID)
 		if peer == nil || !peer.Auto || len(models) > 0 && (c.Standing.Masked || c.Standing.Ailing) {
 			continue
 		}
-		if p.answers(c.Entry.ID) {
+		if p.answersAgent(c.Entry.ID) {
 			chosen = &c
 			break
 		}
@@ -74,8 +74,8 @@ func (p *plan) considerAgents(learned *learn.State) {
 	}
 }
 
-// answers reports whether the request answers a question on which an agent is waiting.
-func (p *plan) answers(agent string) bool {
+// answersAgent reports whether the request answers a question on which an agent is waiting.
+func (p *plan) answersAgent(agent string) bool {
 	for _, m := range slices.Backward(p.request.Messages) {
 		if m.Role == "assistant" {
 			return p.history.Last.Entry == agent && p.setup.listing.Item(agent).Agent.Asked(m.Text)

@@ -61,14 +61,14 @@ func (x *exchange) attempt(ctx context.Context, t turn, target *target) error {
 		return err // Money that cannot be recorded is not spent.
 	}
 	if wait := target.health.Throttled(a.began); wait > 0 {
-		return &provider.Failure{Cause: passedOver, Detail: "it has asked for a pause", RetryAfter: wait}
+		return paused(wait)
 	}
 	err := x.lostOn(a.entry)
 	if err != nil {
 		return &provider.Failure{Cause: passedOver, Detail: err.Error()}
 	}
 	if a.allowance, err = x.decision.Allow(a.entry, x.spent); err != nil {
-		return &provider.Failure{Cause: passedOver, Detail: "under the cost cap, " + err.Error()}
+		return overCap(err)
 	}
 	if err := x.reserve(ctx, a); err != nil {
 		return err

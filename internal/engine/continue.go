@@ -10,7 +10,6 @@ import (
 	"osr/catalogue"
 	"osr/configs"
 	"osr/internal/conversation"
-	"osr/internal/shelf"
 	"osr/internal/toolloop"
 	"osr/internal/wire"
 	"osr/internal/wire/bridge"
@@ -23,31 +22,8 @@ import (
 // sealed. What osr holds of them it writes into the request, which can then go anywhere.
 // What only a provider holds, the guard cannot read, so the request inherits the findings and the entry.
 
-func (e *Engine) transcripts(history configs.History) shelf.Shelf {
-	if history.Place == configs.InDatabase {
-		return e.ledger.Shelf(transcriptShelf)
-	}
-	return e.memory
-}
-
-// dropTranscripts drops those that have expired, and all in a place that is no longer used.
-func (e *Engine) dropTranscripts(ctx context.Context) error {
-	history := e.Config().History
-	drop := func(store shelf.Shelf, place string) error {
-		if place != history.Place {
-			return store.Drop(ctx, time.Now(), 0)
-		}
-		return store.Drop(ctx, time.Now().Add(-history.Keep), history.MaxBytes)
-	}
-	return errors.Join(drop(e.memory, configs.InMemory), drop(e.ledger.Shelf(transcriptShelf), configs.InDatabase))
-}
-
-// read reads the client's request, with all that it refers to and osr holds written into it.
-func (x *exchange) read(ctx context.Context, config *configs.Config) (*bridge.Request, error) {
-	request, err := bridge.Read(x.call.API, x.call.Body, x.call.Header)
-	if err != nil || request.API != wire.Responses {
-		return request, err
-	}
+// expand returns a request of the Responses API with all that it refers to, and osr holds, written into it.
+func (x *exchange) expand(ctx context.Context, request *bridge.Request, config *configs.Config) (*bridge.Request, error) {
 	store, since := x.transcripts(config.History), x.began.Add(-config.History.Keep)
 	size := len(x.call.Body)
 	body, err := responses.Expand(request.Request, int(config.MaxBody), func(id string) (string, error) {
@@ -72,11 +48,19 @@ func (x *exchange) read(ctx context.Context, config *configs.Config) (*bridge.Re
 	return expanded, err
 }
 
-// inherit finds the earlier requests that this one hides from the guard.
+// inherit binds the request to the earlier ones whose text it holds in a form that the guard cannot read.
 func (x *exchange) inherit(ctx context.Context) error {
 	if toolloop.WasOnPrem(x.request.Request) {
 		x.bindOnPrem() // The calls of a loop on the premises may quote what it read.
 	}
+	if err := x.inheritSeals(ctx); err != nil || x.request.Previous == "" {
+		return err
+	}
+	return x.inheritPrevious(ctx)
+}
+
+// inheritSeals takes on the findings of the requests that the sealed reasoning came from.
+func (x *exchange) inheritSeals(ctx context.Context) error {
 	var seals []string
 	for _, seal := range x.request.Seals {
 		seals = append(seals, hub.Unwrap(seal.Data, "").Data)
@@ -106,10 +90,11 @@ func (x *exchange) inherit(ctx context.Context) error {
 			x.query.Pinned = source.Entry
 		}
 	}
-	if x.request.Previous == "" {
-		return nil
-	}
+	return nil
+}
 
+// inheritPrevious takes on the findings, the entry and the size of a response that only its provider holds.
+func (x *exchange) inheritPrevious(ctx context.Context) error {
 	const field = "previous_response_id"
 	row, err := x.ledger.Request(ctx, x.request.Previous, &x.call.Key)
 	if err != nil && !errors.Is(err, ledger.ErrNotFound) {

@@ -2,7 +2,8 @@
 //
 //	read -> guard -> rules -> score -> for each attempt (encode, reserve, call) -> relay -> record -> learn
 //
-// Serve tells that story; each other file holds one of its steps.
+// Serve, in serve.go, tells that story, and most other files hold one of its steps. Searches (search*.go)
+// and osr's own tools (toolbox*.go) take the same steps, with other calls than that of a provider.
 package engine
 
 import (
@@ -36,21 +37,26 @@ const (
 
 // An Engine serves requests. All that it holds but the setup survives a reload.
 type Engine struct {
-	current atomic.Pointer[Setup]
-	ledger  *ledger.Ledger
-	log     *slog.Logger
+	current  atomic.Pointer[Setup]
+	ledger   *ledger.Ledger
+	log      *slog.Logger
+	observer Observer
 
-	connections   *provider.Pool
-	roster        *roster.Roster
-	conversations *conversation.Memory
-	memory        *shelf.Memory
-	learner       *learning.Learner
-	explorer      *explore.Explorer
-	defects       *defect.Checker
-	opinions      *opinionCache
-	observer      Observer
-	searching     searching
-	retrieved     verify.Memory
+	connections *provider.Pool
+	roster      *roster.Roster
+	// outside holds a *health.Entry for each entry without a provider that has been considered.
+	outside   sync.Map
+	searching searching
+
+	// These hold what a later request needs to know of an earlier one.
+	conversations    *conversation.Memory
+	localTranscripts *shelf.Memory
+	retrieved        verify.Memory
+	opinions         *opinionCache
+
+	learner  *learning.Learner
+	explorer *explore.Explorer
+	defects  *defect.Checker
 	// judging holds a token for each judge's call under way.
 	judging chan struct{}
 
@@ -68,15 +74,15 @@ func New(ctx context.Context, config *configs.Config, book *ledger.Ledger, log *
 	}
 	e := &Engine{
 		ledger: book, log: log, learner: learner,
-		connections: provider.NewPool(),
-		memory:      shelf.NewMemory(),
-		explorer:    explore.New(rand.Uint64()),
-		defects:     defect.NewChecker(),
-		opinions:    newOpinionCache(),
-		searching:   searching{explorer: explore.New(rand.Uint64())},
-		judging:     make(chan struct{}, mostJudging),
+		connections:      provider.NewPool(),
+		localTranscripts: shelf.NewMemory(),
+		explorer:         explore.New(rand.Uint64()),
+		defects:          defect.NewChecker(),
+		opinions:         newOpinionCache(),
+		searching:        searching{explorer: explore.New(rand.Uint64())},
+		judging:          make(chan struct{}, mostJudging),
 	}
-	e.shelve(config)
+	e.openShelves(config)
 	e.roster = roster.New(e.connections.Transport, e.adopt, log)
 	if err := e.Reload(config); err != nil {
 		return nil, err
@@ -85,13 +91,16 @@ func New(ctx context.Context, config *configs.Config, book *ledger.Ledger, log *
 	e.every(syncEvery, "learning", learner.Sync)
 	e.every(saveEvery, "saving what has been learned", learner.Save)
 	e.every(ledger.TendEvery, "tending the budgets' holds", book.TendHolds)
-	e.every(time.Second, "adding up and pruning the ledger", e.tendLedger)
+	e.every(time.Second, "adding up and pruning the ledger", func(ctx context.Context) error { return book.Tend(ctx, e.Config().Retention) })
 	e.every(saveEvery, "dropping what was held for later requests", e.tidyShelves)
 	return e, nil
 }
 
 // Config returns the configuration in force.
 func (e *Engine) Config() *configs.Config { return e.current.Load().Config }
+
+// Ledger returns the ledger that the engine records in, for reports.
+func (e *Engine) Ledger() *ledger.Ledger { return e.ledger }
 
 // Ready returns why the engine would refuse every request, or nil.
 func (e *Engine) Ready() error {

@@ -1,10 +1,8 @@
 package engine
 
 import (
-	"cmp"
 	"context"
 	"crypto/sha256"
-	"encoding/json"
 	"slices"
 	"strings"
 
@@ -17,12 +15,8 @@ import (
 	"osr/internal/relevance"
 	"osr/internal/wire"
 	"osr/internal/wire/bridge"
-	"osr/router"
 	"osr/router/learn"
 )
-
-// fewTools is how many tools a plan, or find, gives unless it is told.
-const fewTools = 5
 
 // mostTrimmed bounds the tools that one request can have osr embed.
 const mostTrimmed = 2000
@@ -33,29 +27,6 @@ type toolLists = lru.Cache[[sha256.Size]byte, *relevance.Matcher]
 func newToolLists() *toolLists {
 	lists, _ := lru.New[[sha256.Size]byte, *relevance.Matcher](32) // It only refuses a size below 1.
 	return lists
-}
-
-// seek ranks the entries of another kind for a request, under this plan's rules and findings.
-func (p *plan) seek(kind catalogue.Kind, request *bridge.Request, learned *learn.State) *router.Decision {
-	other := &plan{setup: p.setup, request: request, history: &conversation.History{}, holder: p.holder, query: p.query}
-	other.query.Kind, other.query.Named, other.query.Pinned, other.query.Needs = kind, "", "", nil
-	_ = other.decide(learned) // The decision itself says that nothing fits.
-	return other.decision
-}
-
-// fitting returns up to most of the entries that fit.
-func fitting(d *router.Decision, most int) (entries []*catalogue.Entry) {
-	for _, c := range d.Ranked[:min(most, len(d.Ranked))] {
-		if !c.Standing.Unfit {
-			entries = append(entries, c.Entry)
-		}
-	}
-	return entries
-}
-
-// asking returns a request that has only a conversation.
-func asking(messages []learn.Message) *bridge.Request {
-	return bridge.Of(&wire.Request{View: wire.View{Messages: messages}})
 }
 
 // opening returns a conversation up to its first answer. What is chosen by that stays the same on every turn, and so prompt caches hold.
@@ -91,7 +62,7 @@ func (p *plan) equip(ctx context.Context, learned *learn.State) error {
 	}
 	if options.WithSkill {
 		// A skill that is only described in the catalogue has no instructions to give.
-		skills := fitting(p.seek(catalogue.Skill, asking(start), learned), len(p.setup.entries))
+		skills := fitting(p.rankKind(catalogue.Skill, requestOf(start), learned), len(p.setup.entries))
 		if i := slices.IndexFunc(skills, func(e *catalogue.Entry) bool { return p.setup.listing.Item(e.ID) != nil }); i >= 0 {
 			p.skill = skills[i].ID
 			body = equip.Instruct(body, p.skill, p.setup.listing.Item(p.skill).Skill.Instructions)
@@ -122,32 +93,4 @@ func (s *Setup) matcherOf(tools string) *relevance.Matcher {
 		s.toolLists.Add(key, matcher)
 	}
 	return matcher
-}
-
-// A Kit is a model with the skill and the tools that it should get. Model and Skill are nil if there is none.
-type Kit struct {
-	Model *string   `json:"model"`
-	Skill *string   `json:"skill"`
-	Tools []KitTool `json:"tools"`
-}
-
-// A KitTool is what a model has to be told of a tool.
-type KitTool struct {
-	Name        string          `json:"name"`
-	Description string          `json:"description"`
-	InputSchema json.RawMessage `json:"input_schema,omitempty"`
-}
-
-// pack chooses a kit's skill and tools. It comes before the choice of the model, which has to be able to call them.
-func (p *plan) pack(learned *learn.State) *Kit {
-	kit, request := &Kit{Tools: []KitTool{}}, asking(p.request.Messages)
-	if skill := p.seek(catalogue.Skill, request, learned).Entry(); skill != nil {
-		kit.Skill = &skill.ID
-	}
-	for _, e := range fitting(p.seek(catalogue.Tool, request, learned), cmp.Or(p.request.Options.MaxTools, fewTools)) {
-		kit.Tools = append(kit.Tools, KitTool{e.ID, e.Description, e.InputSchema})
-		p.request.Need(catalogue.Tools)
-	}
-	p.query.Needs = p.request.Needs
-	return kit
 }

@@ -25,7 +25,7 @@ const mostCalls = 16
 // A loop answers a chat completion in steps, and runs osr's tools between them.
 // Each step is a request like any other, with its own row. The first has the client's request id, and the others name it.
 type loop struct {
-	session
+	toolSession
 	conversation *toolloop.Conversation
 	// joiner is nil unless the client asked for a stream.
 	joiner *toolloop.Joiner
@@ -82,10 +82,11 @@ func (x *exchange) runLoop(ctx context.Context) error {
 		}
 		// Beside a call of the client's, osr's are dropped: the client could not carry their results to the next turn.
 		ours, theirs := l.conversation.Sort(message)
-		if unfinished := step.Answer.Finish == wire.Cut || step.Answer.Finish == wire.Filtered; ours == nil || theirs != nil || unfinished || last {
-			if ours != nil && theirs == nil && !unfinished {
-				l.total.Finish = wire.Cut
-			}
+		goesOn := ours != nil && theirs == nil && step.Answer.Finish != wire.Cut && step.Answer.Finish != wire.Filtered
+		if goesOn && last {
+			l.total.Finish = wire.Cut // The model is out of steps.
+		}
+		if !goesOn || last {
 			l.finish(step, theirs)
 			return nil
 		}
@@ -93,14 +94,15 @@ func (x *exchange) runLoop(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		if l.conversation.Add(message, ours, results); l.joiner != nil {
+		l.conversation.Add(message, ours, results)
+		if l.joiner != nil {
 			l.joiner.NextStep()
 		}
 	}
 }
 
 func (x *exchange) newLoop() *loop {
-	l := &loop{total: wire.Answer{Usage: &catalogue.Usage{}}, session: session{
+	l := &loop{total: wire.Answer{Usage: &catalogue.Usage{}}, toolSession: toolSession{
 		exchange: x, client: search.ClientName("", x.call.Header), inLoop: true, held: map[string]offload.Result{},
 	}}
 	var offered []toolbox.Definition
@@ -176,8 +178,8 @@ func (l *loop) bind(x *exchange) {
 	}
 }
 
-// mark completes the row of the step under way.
-func (l *loop) mark(row *ledger.Request) {
+// completeRow completes the row of the step under way.
+func (l *loop) completeRow(row *ledger.Request) {
 	if l.receipt.Steps > 0 {
 		row.Parent = l.receipt.RequestID
 	} else if row.Status == http.StatusOK {
@@ -243,11 +245,3 @@ func (l *loop) forwardEvents(events []sse.Event) error {
 	}
 	return l.call.Stream.Send(events...)
 }
-
-// Only narrows a loop to searching in one way and reading, so that an eval can compare the ways.
-type Only struct {
-	Corpus, Method string
-	Delivery       search.Delivery
-}
-
-func (o *Only) offers(tool string) bool { return o == nil || tool == "search" || tool == "read" }

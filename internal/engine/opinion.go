@@ -12,7 +12,6 @@ import (
 
 	"osr/configs"
 	"osr/guard"
-	"osr/internal/wire"
 )
 
 const (
@@ -96,12 +95,4 @@ func (x *exchange) opinionOn(ctx context.Context, settings configs.SecondOpinion
 		return !saysSafe.MatchString(reply), nil
 	}
 	return true, errors.New("its reply is neither a label nor a probability")
-}
-
-// causeOf returns what may be logged of an error. A provider's message may quote the prompt.
-func causeOf(err error) string {
-	if failure := (*wire.Error)(nil); errors.As(err, &failure) {
-		return string(failure.Code)
-	}
-	return err.Error()
 }

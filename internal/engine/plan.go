@@ -2,9 +2,7 @@ package engine
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/tidwall/gjson"
@@ -53,13 +51,13 @@ type plan struct {
 // newPlan works out what the request's model name and options stand for.
 func (s *Setup) newPlan(request *bridge.Request, kind catalogue.Kind, call Call) (*plan, error) {
 	p := &plan{setup: s, policy: s.policy(call.Key), request: request, history: &conversation.History{}, baseline: s.Config.Baseline}
-	var keys wire.Options
-	if err := keys.ReadObject("key", gjson.ParseBytes(call.Terms.Options)); err != nil {
+	var ofKey wire.Options
+	if err := ofKey.ReadObject("key", gjson.ParseBytes(call.Terms.Options)); err != nil {
 		return nil, err
 	}
-	p.tag = cmp.Or(request.Options.Tag, keys.Tag)
+	p.tag = cmp.Or(request.Options.Tag, ofKey.Tag)
 	p.query = router.Request{
-		Kind: kind, Key: call.Key, Header: call.Header, Rules: append(keys.Rules, request.Options.Rules...), Needs: request.Needs, Size: request.Size,
+		Kind: kind, Key: call.Key, Header: call.Header, Rules: append(ofKey.Rules, request.Options.Rules...), Needs: request.Needs, Size: request.Size,
 	}
 	if parent := call.parent; parent != nil {
 		p.query.Header, p.query.Rules, p.tag = parent.query.Header, parent.query.Rules, parent.tag
@@ -74,7 +72,7 @@ func (s *Setup) newPlan(request *bridge.Request, kind catalogue.Kind, call Call)
 			observed = alias.Model.ID
 		}
 	}
-	weights, err := p.policy.Weights.With(keys.Weights)
+	weights, err := p.policy.Weights.With(ofKey.Weights)
 	if err != nil {
 		return nil, wire.Invalid("key.weights", "is not valid: %v", err)
 	}
@@ -82,11 +80,14 @@ func (s *Setup) newPlan(request *bridge.Request, kind catalogue.Kind, call Call)
 	if entry := s.entries[name]; kind == catalogue.Model && entry != nil && entry.Kind == catalogue.Agent {
 		kind, p.query.Kind = entry.Kind, entry.Kind
 	}
+	if isRouted && kind == catalogue.Embedding {
+		if err := s.checkOneEmbedding(); err != nil {
+			return nil, err
+		}
+	}
 	switch entry := s.entries[name]; {
 	case !isRouted && (entry == nil || entry.Kind != kind):
 		return nil, wire.Errorf(wire.ModelNotFound, "the model %.100q is not in the catalogue; %s", name, suggest.Fix(name, s.names(kind))).At("model")
-	case isRouted && kind == catalogue.Embedding && s.checkOneEmbedding() != nil:
-		return nil, s.checkOneEmbedding()
 	case call.Own && isRouted:
 		p.route = ledger.Own
 	case call.Own:
@@ -119,7 +120,8 @@ func (p *plan) decide(learned *learn.State) error {
 		t := p.setup.targets[e.ID]
 		return t != nil && t.health.Ailing(now) || p.setup.listing.Down(e.ID)
 	}
-	if p.decision = p.setup.router.Route(&p.query, learned); !p.thorough && p.lostOn(p.decision.Entry()) != nil {
+	p.decision = p.setup.router.Route(&p.query, learned)
+	if !p.thorough && p.lostOn(p.decision.Entry()) != nil {
 		p.thorough = true
 		p.decision = p.setup.router.Route(&p.query, learned)
 	}
@@ -142,50 +144,4 @@ func (p *plan) decide(learned *learn.State) error {
 		return p.noEntry()
 	}
 	return nil
-}
-
-// noEntry explains why no entry was chosen.
-func (p *plan) noEntry() error {
-	if len(p.decision.Ranked) > 0 {
-		return p.nothingFits()
-	}
-	const mostListed = 8
-	var rules, reasons []string
-	tooLong := true
-	for _, excluded := range p.decision.Excluded {
-		if p.query.Named != "" && excluded.Entry == p.query.Named {
-			reasons = slices.Insert(reasons, 0, excluded.Entry+": "+excluded.Reason)
-		} else {
-			reasons = append(reasons, excluded.Entry+": "+excluded.Reason)
-		}
-		if name := fmt.Sprintf("%q", excluded.Rule); !excluded.Unable && !slices.Contains(rules, name) {
-			rules = append(rules, name)
-		}
-		tooLong = tooLong && excluded.Rule == "context_window"
-	}
-	why := strings.Join(reasons[:min(len(reasons), mostListed)], "; ")
-	switch {
-	case p.query.Named != "" && p.decision.MovedBy == "":
-		return wire.Errorf(wire.UnsupportedRequest, `%s; name another model, or "auto"`, reasons[0])
-	case p.query.Named != "" && len(p.decision.Excluded) < p.setup.count(p.query.Kind):
-		return wire.Errorf(wire.RuleViolation,
-			`the rule %q forbids %q for this request (%s); name another model, or "auto"`, p.decision.MovedBy, p.query.Named, why)
-	case len(rules) > 0:
-		return wire.Errorf(wire.RuleViolation, "no entry satisfies %s (%s); change the request, or add an entry that does", strings.Join(rules, " and "), why)
-	case len(reasons) == 0:
-		return wire.Errorf(wire.NoEntryAvailable, "the catalogue has no entry of kind %s; add one", p.query.Kind)
-	case tooLong:
-		return wire.Errorf(wire.ContextLengthExceeded, "the prompt is too long for every entry (%s); shorten it or lower the output limit", why).At(p.request.List)
-	}
-	return wire.Errorf(wire.UnsupportedRequest, "no entry can serve this request (%s); ask for less, or add an entry that can", why)
-}
-
-func (s *Setup) count(kind catalogue.Kind) int {
-	n := 0
-	for _, e := range s.entries {
-		if e.Kind == kind {
-			n++
-		}
-	}
-	return n
 }

@@ -22,9 +22,9 @@ const (
 func (x *exchange) record(ending error) error {
 	row := x.row(ending)
 	x.receipt.spent, x.receipt.row = x.spent, row
-	complete := x.promptInto
+	complete := x.addPrompt
 	if row.Kind == catalogue.Search {
-		complete = x.traceInto
+		complete = x.addTrace
 	}
 	outcomes, err := complete(row)
 	if err == nil && (len(x.tried) > 0 || x.holding || x.ledger.Err() == nil) {
@@ -43,8 +43,8 @@ func (x *exchange) record(ending error) error {
 	return nil
 }
 
-// promptInto adds to a row what is kept of its prompt, and returns what the attempts showed.
-func (x *exchange) promptInto(row *ledger.Request) ([]ledger.Outcome, error) {
+// addPrompt adds to a row what is kept of its prompt, and returns what the attempts showed.
+func (x *exchange) addPrompt(row *ledger.Request) ([]ledger.Outcome, error) {
 	if x.setup.Config.Capture && row.Status == http.StatusOK && !x.call.Own {
 		row.Messages = x.request.ChatMessages(x.maskAll()) // The ledger never holds a value that the guard found.
 	}
@@ -70,15 +70,15 @@ func (x *exchange) row(ending error) *ledger.Request {
 		row.Status, row.Error = failure.Status, string(failure.Code)
 	}
 	if x.call.step != nil {
-		x.call.step.mark(row)
+		x.call.step.completeRow(row)
 	}
-	x.explain(row)
+	x.copyDecision(row)
 	x.account(row)
 	return row
 }
 
-// explain copies the decision into the row.
-func (x *exchange) explain(row *ledger.Request) {
+// copyDecision copies the decision into the row.
+func (x *exchange) copyDecision(row *ledger.Request) {
 	d := x.decision
 	if d == nil {
 		return

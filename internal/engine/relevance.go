@@ -5,12 +5,19 @@ import (
 	"slices"
 	"strings"
 
+	"osr/catalogue"
 	"osr/configs"
+	"osr/internal/conversation"
 	"osr/internal/embed"
 	"osr/internal/relevance"
 	"osr/internal/wire"
+	"osr/internal/wire/bridge"
+	"osr/router"
 	"osr/router/learn"
 )
+
+// fewTools is how many tools a plan, or find, gives unless it is told.
+const fewTools = 5
 
 // NewEmbedder returns what embeds a configuration's tools, skills and agents, and the prompts that seek them.
 func NewEmbedder(config *configs.Config) *relevance.Embedder {
@@ -32,6 +39,29 @@ func (p *plan) weighRelevance(learned *learn.State) {
 	}
 }
 
+// rankKind ranks the entries of another kind for a request, under this plan's rules and findings.
+func (p *plan) rankKind(kind catalogue.Kind, request *bridge.Request, learned *learn.State) *router.Decision {
+	other := &plan{setup: p.setup, request: request, history: &conversation.History{}, holder: p.holder, query: p.query}
+	other.query.Kind, other.query.Named, other.query.Pinned, other.query.Needs = kind, "", "", nil
+	_ = other.decide(learned) // The decision itself says that nothing fits.
+	return other.decision
+}
+
+// fitting returns up to most of the entries that fit.
+func fitting(d *router.Decision, most int) (entries []*catalogue.Entry) {
+	for _, c := range d.Ranked[:min(most, len(d.Ranked))] {
+		if !c.Standing.Unfit {
+			entries = append(entries, c.Entry)
+		}
+	}
+	return entries
+}
+
+// requestOf returns a request that has only a conversation.
+func requestOf(messages []learn.Message) *bridge.Request {
+	return bridge.Of(&wire.Request{View: wire.View{Messages: messages}})
+}
+
 // sought returns what a conversation asks for: the user's last turn and, if that says too little, those before it.
 func sought(messages []learn.Message) string {
 	const enough = 32 // Bytes: more than "yes, do that for Paris too".
@@ -44,17 +74,6 @@ func sought(messages []learn.Message) string {
 		}
 	}
 	return text
-}
-
-// nothingFits explains a ranking in which no entry is relevant enough to be chosen.
-func (p *plan) nothingFits() error {
-	closest := p.decision.Ranked[0]
-	which := "no"
-	if len(p.decision.Excluded) > 0 {
-		which = "no permitted"
-	}
-	return wire.Errorf(wire.NothingFits, "%s %s fits this request; the closest is %q, with a chance of %.1f%%",
-		which, p.query.Kind, closest.Entry.ID, 100*closest.Prediction.Quality)
 }
 
 // A Comparison says how a prompt was compared with tools, skills or agents.

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"io/fs"
 	"slices"
-	"sync"
 	"time"
 
 	"osr/catalogue"
@@ -14,7 +13,6 @@ import (
 	"osr/internal/corpus"
 	"osr/internal/explore"
 	"osr/internal/habit"
-	"osr/internal/health"
 	"osr/internal/provider"
 	"osr/internal/search"
 	"osr/internal/wire"
@@ -28,12 +26,10 @@ type searching struct {
 	recent  search.Recent
 	// explorer is their own, so that grades of searches earn no trials of models.
 	explorer *explore.Explorer
-	// outsideHealth holds a *health.Entry for each outside search that has been considered.
-	outsideHealth sync.Map
 }
 
-// A quest is the exchange of a search.
-type quest struct {
+// A searchExchange is the exchange of a search.
+type searchExchange struct {
 	*exchange
 	asked  search.Request
 	scope  *search.Scope
@@ -48,10 +44,10 @@ type quest struct {
 // Search serves a search: call.Body, which may be nil, laid over request. It
 // always returns a receipt. Its error is a *wire.Error.
 func (e *Engine) Search(ctx context.Context, call Call, request search.Request) (*search.Answer, *Receipt, error) {
-	return (&quest{exchange: e.newExchange(call), asked: request}).serve(ctx)
+	return (&searchExchange{exchange: e.newExchange(call), asked: request}).serve(ctx)
 }
 
-func (q *quest) serve(ctx context.Context) (*search.Answer, *Receipt, error) {
+func (q *searchExchange) serve(ctx context.Context) (*search.Answer, *Receipt, error) {
 	if err := q.read(); err != nil {
 		return nil, &q.receipt, err
 	}
@@ -60,11 +56,9 @@ func (q *quest) serve(ctx context.Context) (*search.Answer, *Receipt, error) {
 	}
 
 	// From here on every ending, a refusal too, has its row in the ledger.
-	q.screen()
-	q.seekOpinion(ctx)
-	err := q.blocked()
-	if q.screened = time.Now(); err == nil {
-		err, q.decided = q.decide(q.learner.State()), time.Now()
+	err := q.passGuard(ctx)
+	if err == nil {
+		err = q.choose()
 	}
 	if err == nil {
 		q.explore(q.searching.explorer)
@@ -81,7 +75,7 @@ func (q *quest) serve(ctx context.Context) (*search.Answer, *Receipt, error) {
 }
 
 // read checks the request, and plans it among the entries of its scope.
-func (q *quest) read() error {
+func (q *searchExchange) read() error {
 	setup := q.snapshot()
 	view, err := q.asked.Read(q.call.Body, q.call.Header)
 	if err != nil {
@@ -116,7 +110,7 @@ func corpusRules(c *configs.Corpus) []router.Rule {
 }
 
 // escalate goes down the ranking until an entry finds something. If none does, the last that ran has answered.
-func (q *quest) escalate(ctx context.Context) error {
+func (q *searchExchange) escalate(ctx context.Context) error {
 	var setbacks setbacks
 	for i := range q.decision.Ranked {
 		candidate := &q.decision.Ranked[i]
@@ -145,7 +139,7 @@ func (q *quest) escalate(ctx context.Context) error {
 }
 
 // try runs one entry. If another may still do better, the error is a *provider.Failure.
-func (q *quest) try(ctx context.Context, candidate *router.Candidate, method corpus.Method) error {
+func (q *searchExchange) try(ctx context.Context, candidate *router.Candidate, method corpus.Method) error {
 	a := &attempt{entry: candidate.Entry, began: time.Now()}
 	api, outside := q.setup.Config.SearchAPIs[a.entry.ID]
 	if err := q.Ready(); err != nil {
@@ -153,7 +147,7 @@ func (q *quest) try(ctx context.Context, candidate *router.Candidate, method cor
 	}
 	var err error
 	if a.allowance, err = q.decision.Allow(a.entry, q.spent); err != nil {
-		return &provider.Failure{Cause: passedOver, Detail: "under the cost cap, " + err.Error()}
+		return overCap(err)
 	}
 	// Masking is for what leaves. A corpus has to be searched for the value itself.
 	query := q.asked.CorpusQuery()
@@ -175,10 +169,7 @@ func (q *quest) try(ctx context.Context, candidate *router.Candidate, method cor
 		// The error may be a provider's, which can quote the query, and the ledger holds none of that.
 		a.failure = &provider.Failure{Cause: a.failure.Cause, Detail: "its index or its embedding failed"}
 	}
-	if a.latency = time.Since(a.began); err == nil || a.failure.Billable {
-		a.cost, a.estimated = a.entry.Price.Cost(catalogue.Usage{}), err != nil
-	}
-	q.spent, q.tried = q.spent+a.cost, append(q.tried, a)
+	q.settlePerCall(a)
 	if err == nil {
 		q.take(a, result, outside)
 	}
@@ -186,7 +177,7 @@ func (q *quest) try(ctx context.Context, candidate *router.Candidate, method cor
 }
 
 // take makes an attempt's result the answer so far.
-func (q *quest) take(a *attempt, result corpus.Result, outside bool) {
+func (q *searchExchange) take(a *attempt, result corpus.Result, outside bool) {
 	if q.served != nil {
 		q.answer.Tried = append(q.answer.Tried, q.served.entry.ID)
 	}
@@ -203,13 +194,13 @@ func (q *quest) take(a *attempt, result corpus.Result, outside bool) {
 	}
 }
 
-func (q *quest) note(text string) {
+func (q *searchExchange) note(text string) {
 	if !slices.Contains(q.answer.Notes, text) {
 		q.answer.Notes = append(q.answer.Notes, text)
 	}
 }
 
-func (q *quest) searchCorpus(ctx context.Context, method corpus.Method, query corpus.Query) (corpus.Result, error) {
+func (q *searchExchange) searchCorpus(ctx context.Context, method corpus.Method, query corpus.Query) (corpus.Result, error) {
 	var model corpus.Model
 	opened, err := q.searching.library.Open(q.setup.Config, q.scope.Corpus)
 	if err == nil && method.Embeds() {
@@ -234,7 +225,7 @@ func (q *quest) searchCorpus(ctx context.Context, method corpus.Method, query co
 	return result, &provider.Failure{Cause: provider.Unavailable, Detail: err.Error()}
 }
 
-func (q *quest) searchOutside(ctx context.Context, a *attempt, api configs.SearchAPI, query corpus.Query) (hits []corpus.Hit, err error) {
+func (q *searchExchange) searchOutside(ctx context.Context, a *attempt, api configs.SearchAPI, query corpus.Query) (hits []corpus.Hit, err error) {
 	var outside search.Outside = &search.API{SearchAPI: api, Transport: q.connections.Transport(a.entry), MaxBody: q.setup.Config.MaxBody}
 	if api.Server != "" {
 		outside = &search.Tool{SearchAPI: api, Client: q.setup.listing.Server(api.Server)}
@@ -244,37 +235,4 @@ func (q *quest) searchOutside(ctx context.Context, a *attempt, api configs.Searc
 		return err
 	})
 	return hits, err
-}
-
-// callOutside makes a call that is paid for as a whole, within its entry's limits and its key's budget.
-func (x *exchange) callOutside(ctx context.Context, a *attempt, call func() error) error {
-	health := x.searching.health(a.entry)
-	if wait := health.Throttled(a.began); wait > 0 {
-		return &provider.Failure{Cause: passedOver, Detail: "it has asked for a pause", RetryAfter: wait}
-	}
-	if health.SetLimit(a.entry.MaxConcurrency); health.Acquire(ctx, false) != nil {
-		return hungUp()
-	}
-	defer health.Release()
-	if err := x.reserve(ctx, a); err != nil {
-		return err
-	}
-	health.Began(a.began, false)
-	err := call()
-	if failure := (*provider.Failure)(nil); !errors.As(err, &failure) {
-		health.Succeeded()
-	} else if failure.EntrysFault() {
-		health.Failed(time.Now(), failure.RetryAfter)
-		cause := failure.Err
-		if failure.Billable && a.entry.Provider != "" {
-			cause = nil // A peer's words may quote the request.
-		}
-		x.log.Warn("a call failed", "request", x.receipt.RequestID, "entry", a.entry.ID, "cause", failure.Cause, "detail", failure.Detail, "error", cause)
-	}
-	return err
-}
-
-func (s *searching) health(e *catalogue.Entry) *health.Entry {
-	kept, _ := s.outsideHealth.LoadOrStore(e.ID, new(health.Entry))
-	return kept.(*health.Entry)
 }

@@ -15,14 +15,14 @@ import (
 )
 
 // expect tells the router which entries are in the search's scope, and how well each will do for this caller.
-func (q *quest) expect(e *catalogue.Entry, _ learn.Prediction) (learn.Prediction, bool) {
+func (q *searchExchange) expect(e *catalogue.Entry, _ learn.Prediction) (learn.Prediction, bool) {
 	prior, inScope := q.scope.Prior(q.setup.Config, e)
 	if !inScope {
 		return learn.Prediction{}, false
 	}
 	p := learn.Prediction{Seconds: e.Latency.Seconds()}
 	p.Quality, p.Uncertainty, p.Evidence = q.learner.Habits().Expect(search.NewTrace(q.caller, e.ID, q.scope, "").Method, prior)
-	if _, outside := q.setup.Config.SearchAPIs[e.ID]; outside && q.searching.health(e).Ailing(q.began) {
+	if _, outside := q.setup.Config.SearchAPIs[e.ID]; outside && q.outsideHealth(e).Ailing(q.began) {
 		p.Quality, p.Uncertainty = 0, 0
 	} else if !outside && len(q.scope.Outside) > 0 {
 		p.Quality, p.Uncertainty = search.Staleness*p.Quality, 0
@@ -48,7 +48,7 @@ func (p *plan) expectOfAnyCorpus() {
 }
 
 // deliverHits shapes the answer as the client asked or, if it left that open, as has served it best.
-func (q *quest) deliverHits(ctx context.Context) {
+func (q *searchExchange) deliverHits(ctx context.Context) {
 	delivery := q.asked.Delivery
 	if delivery == search.Auto {
 		delivery = q.chooseDelivery()
@@ -63,7 +63,7 @@ func (q *quest) deliverHits(ctx context.Context) {
 	q.trace.Hinted = q.asked.Delivery == search.Auto && q.answer.Corpus != "" && len(q.answer.Hits) > 0
 }
 
-func (q *quest) chooseDelivery() search.Delivery {
+func (q *searchExchange) chooseDelivery() search.Delivery {
 	if q.answer.Corpus == "" {
 		return search.Inline // osr cannot read an outside hit for the caller.
 	}
@@ -84,16 +84,16 @@ func (q *quest) chooseDelivery() search.Delivery {
 }
 
 // rememberHits lets a later read be credited to the search.
-func (q *quest) rememberHits() {
+func (q *searchExchange) rememberHits() {
 	q.searching.explorer.Spent(q.receipt.Cost.Dollars(), q.route == ledger.Trial)
 	if q.answer.Corpus != "" && len(q.answer.Hits) > 0 {
 		q.searching.recent.Add(q.began, q.receipt.RequestID, q.trace, q.answer.Corpus, q.answer.Hits)
 	}
 }
 
-// traceInto completes a search's row, and returns what the search teaches by itself.
+// addTrace completes a search's row, and returns what the search teaches by itself.
 // osr claims no saving for a search: nobody can say what the client would have used.
-func (x *exchange) traceInto(row *ledger.Request) (outcomes []ledger.Outcome, err error) {
+func (x *exchange) addTrace(row *ledger.Request) (outcomes []ledger.Outcome, err error) {
 	row.BaselineEntry, row.Baseline, row.BaselineKnown, row.CeilingEntry, row.Ceiling = row.Entry, row.Cost, false, row.Entry, row.Cost
 	if x.trace == nil {
 		return nil, nil
@@ -114,8 +114,8 @@ func (e *Engine) gradeSearch(ctx context.Context, row *ledger.Request, score flo
 	return e.learner.GradeSearch(ctx, row.ID, learning.FromFeedback, score, trace.Feedback(score), trace.Hint())
 }
 
-// NoteRead credits the search, if any, that lately showed a document to this key and client. ReadDocument calls it.
-func (e *Engine) NoteRead(ctx context.Context, key, client, corpusID, path string) error {
+// noteRead credits the search, if any, that lately showed a document to this key and client.
+func (e *Engine) noteRead(ctx context.Context, key, client, corpusID, path string) error {
 	past, rank := e.searching.recent.Find(time.Now(), key, client, corpusID, path)
 	if rank == 0 {
 		return nil

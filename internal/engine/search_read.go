@@ -38,7 +38,7 @@ func (e *Engine) ReadDocument(ctx context.Context, call Call, l Lookup) (Page, e
 	if err != nil {
 		return Page{}, err
 	}
-	t := (&session{exchange: x}).newToolCall("read")
+	t := (&toolSession{exchange: x}).newToolCall("read")
 	ruling := t.screenRetrieved(ctx, &page.Text)[0]
 	if ruling.WithheldFor != nil {
 		page.Text = ""
@@ -63,7 +63,7 @@ func (x *exchange) readDocument(ctx context.Context, l Lookup) (folder.Page, err
 	if err != nil {
 		return folder.Page{}, documentError(err)
 	}
-	if err := x.NoteRead(ctx, x.call.Key, search.ClientName(l.Client, x.call.Header), c.ID, page.Path); err != nil {
+	if err := x.noteRead(ctx, x.call.Key, search.ClientName(l.Client, x.call.Header), c.ID, page.Path); err != nil {
 		x.log.Warn("a read teaches nothing, since the ledger cannot be written", "error", err)
 	}
 	return page, nil

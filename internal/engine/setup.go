@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
+	"strings"
 
 	"osr/catalogue"
 	"osr/configs"
@@ -13,6 +14,8 @@ import (
 	"osr/internal/provider"
 	"osr/internal/relevance"
 	"osr/internal/roster"
+	"osr/internal/suggest"
+	"osr/internal/wire"
 	"osr/router"
 )
 
@@ -45,18 +48,27 @@ type target struct {
 	health   *health.Entry
 }
 
-func newSetup(listing *roster.Listing) (*Setup, error) {
+// NewSetup prepares a configuration for routing, with its skills and what its servers and agents offered when they were last asked.
+func NewSetup(config *configs.Config) (*Setup, error) {
+	listing, err := roster.Stored(config)
+	if err != nil {
+		return nil, err
+	}
+	return newSetup(listing, NewEmbedder(config))
+}
+
+func newSetup(listing *roster.Listing, embedder *relevance.Embedder) (*Setup, error) {
 	config := listing.Config
 	s := &Setup{
-		Config:   config,
-		listing:  listing,
-		router:   router.New(config.Entries, config.Rules),
-		matcher:  relevance.NewMatcher(config.Entries, NewEmbedder(config)),
-		entries:  map[string]*catalogue.Entry{},
-		policies: map[string]*policy{},
-		targets:  map[string]*target{},
+		Config:    config,
+		listing:   listing,
+		router:    router.New(config.Entries, config.Rules),
+		matcher:   relevance.NewMatcher(config.Entries, embedder),
+		entries:   map[string]*catalogue.Entry{},
+		policies:  map[string]*policy{},
+		targets:   map[string]*target{},
+		toolLists: newToolLists(),
 	}
-	s.toolLists = newToolLists()
 	for i := range config.Entries {
 		s.entries[config.Entries[i].ID] = &config.Entries[i]
 	}
@@ -87,33 +99,6 @@ func newPolicy(p configs.Policy) (*policy, error) {
 
 func (s *Setup) policy(key string) *policy { return cmp.Or(s.policies[key], s.policies[""]) }
 
-// connect makes the entries callable. One that is called as it was under the previous setup keeps its health.
-func (s *Setup) connect(pool *provider.Pool, previous *Setup) error {
-	if previous != nil {
-		// Only the descriptions that have changed need embedding again.
-		s.matcher = relevance.NewMatcher(s.Config.Entries, previous.matcher.Embedder())
-	}
-	for _, p := range s.Config.Providers {
-		for id, entry := range s.entries {
-			if entry.Provider != p.ID {
-				continue
-			}
-			endpoint, err := pool.Endpoint(entry, p, s.Config.MaxBody)
-			if err != nil {
-				return err
-			}
-			s.targets[id] = &target{endpoint, new(health.Entry)}
-		}
-	}
-	for id, t := range s.targets {
-		if previous != nil && previous.targets[id] != nil && previous.targets[id].endpoint.Same(t.endpoint) {
-			t.health = previous.targets[id].health
-		}
-		t.health.SetLimit(s.entries[id].MaxConcurrency)
-	}
-	return nil
-}
-
 // names lists what a request for a kind of entry may give as its model.
 func (s *Setup) names(kind catalogue.Kind) []string {
 	var names []string
@@ -138,4 +123,36 @@ func (e *Engine) Models() []string {
 	s := e.current.Load()
 	agents := slices.DeleteFunc(s.names(catalogue.Agent), func(id string) bool { return s.targets[id] == nil })
 	return slices.Concat(s.names(catalogue.Model), s.names(catalogue.Embedding), agents)
+}
+
+func (s *Setup) count(kind catalogue.Kind) int {
+	n := 0
+	for _, e := range s.entries {
+		if e.Kind == kind {
+			n++
+		}
+	}
+	return n
+}
+
+// item returns what stands behind the name that a caller gave, which has to be of one of the kinds.
+func (s *Setup) item(name string, kinds ...catalogue.Kind) (*roster.Item, error) {
+	var names []string
+	item := s.listing.Item(name)
+	for _, kind := range kinds {
+		if item != nil && s.entries[item.ID].Kind == kind {
+			return item, nil
+		}
+		names = append(names, s.names(kind)...)
+	}
+	why := suggest.Fix(name, names)
+	switch entry := s.entries[name]; {
+	case entry != nil && item == nil:
+		why = "osr only ranks it, and the client has to run it"
+	case entry != nil:
+		why = fmt.Sprintf("it is of the kind %s", entry.Kind)
+	case len(s.listing.Unheard) > 0:
+		why += "; not yet heard from: " + strings.Join(s.listing.Unheard, ", ")
+	}
+	return nil, wire.Errorf(wire.EntryNotFound, "osr has no %s %.100q to use; %s", strings.Join(suggest.Strings(kinds), " or "), name, why)
 }

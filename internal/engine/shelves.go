@@ -19,8 +19,8 @@ const (
 	retrievedShelf    = "retrieved"
 )
 
-// shelve settles the places that a reload cannot change.
-func (e *Engine) shelve(config *configs.Config) {
+// openShelves settles the places that a reload cannot change.
+func (e *Engine) openShelves(config *configs.Config) {
 	if config.Database == "" {
 		e.conversations, e.retrieved.Shelf = conversation.NewMemory(e.ledger.Secret(), nil), shelf.NewMemory()
 		return
@@ -46,4 +46,23 @@ func (e *Engine) results(c *configs.Config) resultStore {
 func (e *Engine) tidyShelves(ctx context.Context) error {
 	return errors.Join(e.dropTranscripts(ctx), e.results(e.Config()).Sweep(ctx), e.retrieved.Sweep(ctx),
 		e.ledger.Shelf(conversationShelf).Drop(ctx, time.Now().Add(-conversation.SharedFor), conversation.SharedBytes))
+}
+
+func (e *Engine) transcripts(history configs.History) shelf.Shelf {
+	if history.Place == configs.InDatabase {
+		return e.ledger.Shelf(transcriptShelf)
+	}
+	return e.localTranscripts
+}
+
+// dropTranscripts drops those that have expired, and all in a place that is no longer used.
+func (e *Engine) dropTranscripts(ctx context.Context) error {
+	history := e.Config().History
+	drop := func(store shelf.Shelf, place string) error {
+		if place != history.Place {
+			return store.Drop(ctx, time.Now(), 0)
+		}
+		return store.Drop(ctx, time.Now().Add(-history.Keep), history.MaxBytes)
+	}
+	return errors.Join(drop(e.localTranscripts, configs.InMemory), drop(e.ledger.Shelf(transcriptShelf), configs.InDatabase))
 }

@@ -65,9 +65,17 @@ func Tools() []toolbox.Definition {
 	return definitions
 }
 
-// A session is a client's request for which tools are run: one call over MCP, or a chat completion's loop.
+// Only narrows a loop to searching in one way and reading, so that an eval can compare the ways.
+type Only struct {
+	Corpus, Method string
+	Delivery       search.Delivery
+}
+
+func (o *Only) offers(tool string) bool { return o == nil || tool == "search" || tool == "read" }
+
+// A toolSession is a client's request for which tools are run: one call over MCP, or a chat completion's loop.
 // Its exchange gathers the rules, findings and spending that bind all that follows.
-type session struct {
+type toolSession struct {
 	*exchange
 	// client is the harness, and model the entry that is calling the tools, if osr knows it.
 	client, model string
@@ -80,7 +88,7 @@ type session struct {
 // A toolCall is the exchange of one call of a tool. It can be the parent of osr's own calls.
 type toolCall struct {
 	*exchange
-	session *session
+	session *toolSession
 	// keptOut estimates the tokens that the call spared its caller. It is negative for reading some of them after all.
 	keptOut int
 	// notable says that the call needs a row, even if it kept nothing out: other rows name it, or the guard found something.
@@ -100,7 +108,7 @@ func (e *Engine) UseTool(ctx context.Context, call Call, client, name string) (T
 	if name == toolbox.Find().Name || name == toolbox.Call().Name {
 		e.roster.Await(ctx) // A client that has just started osr would otherwise find no tools.
 	}
-	s := &session{exchange: e.newExchange(call), client: search.ClientName(client, call.Header)}
+	s := &toolSession{exchange: e.newExchange(call), client: search.ClientName(client, call.Header)}
 	view := wire.View{Model: search.Auto}
 	err := view.Options.ReadHeaders(call.Header)
 	if err == nil {
@@ -113,7 +121,7 @@ func (e *Engine) UseTool(ctx context.Context, call Call, client, name string) (T
 }
 
 // use tells the story of a tool's call: run -> offload -> guard -> record.
-func (s *session) use(ctx context.Context, name string, arguments []byte) (ToolAnswer, error) {
+func (s *toolSession) use(ctx context.Context, name string, arguments []byte) (ToolAnswer, error) {
 	all := slices.DeleteFunc(tools(), func(t tool) bool { return !s.call.Only.offers(t.Name) })
 	i := slices.IndexFunc(all, func(t tool) bool { return t.Name == name })
 	if i < 0 {
@@ -142,7 +150,7 @@ func (s *session) use(ctx context.Context, name string, arguments []byte) (ToolA
 	return ToolAnswer{text, result.Failed}, err
 }
 
-func (s *session) newToolCall(name string) *toolCall {
+func (s *toolSession) newToolCall(name string) *toolCall {
 	x := s.newExchange(Call{Header: s.call.Header, Key: s.call.Key, Terms: s.call.Terms})
 	x.spent, x.plan = s.spent, &plan{
 		setup: s.setup, policy: s.policy, tag: s.tag, route: ledger.Named,
@@ -154,18 +162,15 @@ func (s *session) newToolCall(name string) *toolCall {
 	return &toolCall{exchange: x, session: s}
 }
 
-// onward returns the call with which a tool does what the client could have asked for itself, such as a search.
+// onwardCall returns the call with which a tool does what the client could have asked for itself, such as a search.
 // Once it is done, the tool passes its receipt to charge.
-func (t *toolCall) onward() Call {
+func (t *toolCall) onwardCall() Call {
 	call := t.call
 	if t.session.inLoop {
 		call.parent = t.session.exchange
 	}
 	return call
 }
-
-// charge takes what another request has spent on this one's behalf off the cap.
-func (x *exchange) charge(r *Receipt) { x.spent = max(x.spent, r.spent) }
 
 // admitAlone holds a call that goes no further to its key's rates. In a loop, the client's request has been admitted.
 func (t *toolCall) admitAlone() error {
@@ -175,25 +180,7 @@ func (t *toolCall) admitAlone() error {
 	return t.admit()
 }
 
-const onPremRule = "on-premises text was retrieved"
-
-// stayOnPrem binds this call's own calls, and all that follows in its session.
-func (t *toolCall) stayOnPrem() {
-	t.session.bindOnPrem()
-	t.query.Rules = t.session.query.Rules
-}
-
-func (p *plan) bindOnPrem() {
-	if !p.isOnPrem() {
-		p.query.Rules = append(slices.Clip(p.query.Rules), router.Rule{Name: onPremRule, Require: router.Requirement{OnPrem: true}})
-	}
-}
-
-func (p *plan) isOnPrem() bool {
-	return slices.ContainsFunc(p.query.Rules, func(r router.Rule) bool { return r.Name == onPremRule })
-}
-
-func (s *session) caller() verify.Caller { return verify.Caller{Key: s.call.Key, Client: s.client} }
+func (s *toolSession) caller() verify.Caller { return verify.Caller{Key: s.call.Key, Client: s.client} }
 
 // recordCall writes the call's row, if it has anything to tell. Its searches and model calls have rows of their own.
 func (t *toolCall) recordCall(ending error) error {

@@ -19,6 +19,7 @@ import (
 // These go by the file and not by what its peers offer at present, so that osr's list of tools stays fixed.
 func hasPeers(c *configs.Config) bool { return len(c.Peers) > 0 }
 
+// hasEntries does not count the built-in skill that corpora bring. It explains the tools, which a loop describes to its model anyway.
 func hasEntries(c *configs.Config) bool {
 	return len(c.Peers)+len(c.SkillFolders) > 0 ||
 		slices.ContainsFunc(c.Entries, func(e catalogue.Entry) bool { return e.Kind == catalogue.Tool || e.Kind == catalogue.Agent })
@@ -34,7 +35,7 @@ func (t *toolCall) callEntry(ctx context.Context, args toolbox.CallArgs) (toolbo
 		return toolbox.Result{}, err
 	}
 	if item.Agent == nil {
-		return t.runErrand(ctx, item, args.Task, arguments, (*errand).callTool)
+		return t.useEntry(ctx, item, args.Task, arguments, (*entryCall).callTool)
 	}
 	var order toolbox.AgentArgs
 	if err := toolbox.Agent().Decode([]byte(arguments), &order); err != nil {
@@ -43,10 +44,10 @@ func (t *toolCall) callEntry(ctx context.Context, args toolbox.CallArgs) (toolbo
 	if order.Cancel && order.Task == "" || !order.Cancel && order.Message == "" {
 		return toolbox.Result{}, wire.Invalid("arguments", "must hold a message, or cancel and a task_id")
 	}
-	return t.runErrand(ctx, item, args.Task, arguments, (*errand).callAgent)
+	return t.useEntry(ctx, item, args.Task, arguments, (*entryCall).callAgent)
 }
 
-func (e *errand) callTool(ctx context.Context) error {
+func (e *entryCall) callTool(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, e.item.Timeout)
 	defer cancel()
 	result, err := e.item.Server.Call(ctx, e.item.Name, []byte(e.arguments))
@@ -57,7 +58,7 @@ func (e *errand) callTool(ctx context.Context) error {
 	return err
 }
 
-func (e *errand) callAgent(ctx context.Context) (err error) {
+func (e *entryCall) callAgent(ctx context.Context) (err error) {
 	ctx, cancel := context.WithTimeout(ctx, e.item.Timeout)
 	defer cancel()
 	var order toolbox.AgentArgs
@@ -82,7 +83,7 @@ func (t *toolCall) useSkill(ctx context.Context, args toolbox.SkillArgs) (toolbo
 	if err != nil {
 		return toolbox.Result{}, err
 	}
-	return t.runErrand(ctx, item, args.Task, "{}", func(e *errand, _ context.Context) error {
+	return t.useEntry(ctx, item, args.Task, "{}", func(e *entryCall, _ context.Context) error {
 		if args.File != "" {
 			text, err := item.Skill.File(args.File)
 			if err != nil {
@@ -109,20 +110,21 @@ func (t *toolCall) findEntries(_ context.Context, args toolbox.FindArgs) (r tool
 	} else if args.Kind != "" {
 		return r, wire.Invalid("kind", "must be tool, skill or agent")
 	}
-	x, err := t.exchangeFor(viewOf(search.Auto, args.Task, "task", guard.Text{Role: guard.User, Content: args.Task}), catalogue.Tool)
+	x, err := t.planOwn(viewOf(search.Auto, args.Task, "task", guard.Text{Role: guard.User, Content: args.Task}), catalogue.Tool)
 	if err == nil {
 		err = x.admit()
 	}
 	if err != nil {
 		return r, err
 	}
-	if x.screen(); x.blocked() != nil {
-		return r, x.blocked()
+	x.screen()
+	if err := x.blocked(); err != nil {
+		return r, err
 	}
 
 	var rules []string
 	for _, kind := range kinds {
-		decision := x.seek(kind, x.request, t.learner.State())
+		decision := x.rankKind(kind, x.request, t.learner.State())
 		for _, e := range fitting(decision, min(cmp.Or(max(args.Top, 0), fewTools), mostFound)) {
 			r.Passages = append(r.Passages, toolbox.OfEntry(e, t.setup.listing.Item(e.ID) != nil))
 		}

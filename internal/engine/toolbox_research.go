@@ -55,7 +55,7 @@ func (t *toolCall) research(ctx context.Context, args toolbox.ResearchArgs) (too
 	}
 	call := t.call
 	call.parent = t.exchange
-	found, err := t.find(ctx, call, search.Request{
+	found, err := t.runSearch(ctx, call, search.Request{
 		Query: args.Question, Corpus: args.Corpus, Path: args.Path, Since: args.Since, Until: args.Until,
 		Top: cmp.Or(args.Files, toolTop), Delivery: search.Inline, Excerpts: 8, Context: 3,
 	})
@@ -207,7 +207,7 @@ func (t *toolCall) report(ctx context.Context, found *search.Answer, readings []
 			continue
 		}
 		result.Passages = append(result.Passages, toolbox.Passage{Source: r.Source, Date: r.Date, Text: strings.Join(findings, "\n")})
-		if err := t.NoteRead(ctx, t.call.Key, t.session.client, found.Corpus, r.Source); err != nil {
+		if err := t.noteRead(ctx, t.call.Key, t.session.client, found.Corpus, r.Source); err != nil {
 			t.log.Warn("a finding teaches nothing, since the ledger cannot be written", "error", err)
 		}
 	}

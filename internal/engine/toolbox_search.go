@@ -43,7 +43,7 @@ func (t *toolCall) grep(ctx context.Context, args toolbox.GrepArgs) (toolbox.Res
 }
 
 func (t *toolCall) searchFor(ctx context.Context, request search.Request) (toolbox.Result, error) {
-	answer, err := t.find(ctx, t.onward(), request)
+	answer, err := t.runSearch(ctx, t.onwardCall(), request)
 	if err != nil {
 		return toolbox.Result{}, err
 	}
@@ -59,14 +59,14 @@ func resultOf(answer *search.Answer) toolbox.Result {
 	return r
 }
 
-// find runs a search in the name of the session's harness and model, for which the router learns.
-func (t *toolCall) find(ctx context.Context, call Call, request search.Request) (*search.Answer, error) {
+// runSearch runs a search in the name of the session's harness and model, for which the router learns.
+func (t *toolCall) runSearch(ctx context.Context, call Call, request search.Request) (*search.Answer, error) {
 	request.Client, request.Model = t.session.client, t.session.model
 	if only := t.session.call.Only; only != nil {
 		request.Corpus, request.Method, request.Delivery = only.Corpus, only.Method, only.Delivery
 		request.Client = "osr eval" // Under another name than its reads, which then teach nothing.
 	}
-	answer, receipt, err := (&quest{exchange: t.newExchange(call), asked: request, forTool: true}).serve(ctx)
+	answer, receipt, err := (&searchExchange{exchange: t.newExchange(call), asked: request, forTool: true}).serve(ctx)
 	t.charge(receipt)
 	return answer, err
 }
@@ -99,8 +99,8 @@ func (t *toolCall) readPage(ctx context.Context, args toolbox.PageArgs) (toolbox
 		args.Corpus = only.Corpus
 	}
 	if !offload.IsPath(args.Path) {
-		page, err := t.newExchange(t.onward()).readDocument(ctx, t.lookup(args))
-		return t.from(args.Corpus, toolbox.OfPage(page)), err
+		page, err := t.newExchange(t.onwardCall()).readDocument(ctx, t.lookup(args))
+		return t.fromCorpus(args.Corpus, toolbox.OfPage(page)), err
 	}
 	stored, err := t.stored(ctx, args.Path)
 	if err != nil {
@@ -122,12 +122,12 @@ func (t *toolCall) list(_ context.Context, args toolbox.PageArgs) (toolbox.Resul
 		}
 		return r, t.admitAlone()
 	}
-	listing, err := t.ListDocuments(t.onward(), t.lookup(args))
-	return t.from(args.Corpus, toolbox.OfListing(listing)), err
+	listing, err := t.ListDocuments(t.onwardCall(), t.lookup(args))
+	return t.fromCorpus(args.Corpus, toolbox.OfListing(listing)), err
 }
 
-// from marks a result as coming from a corpus. One that a reload has just brought may be on-premises, for all that the snapshot tells.
-func (t *toolCall) from(corpusID string, r toolbox.Result) toolbox.Result {
+// fromCorpus marks a result as coming from a corpus. One that a reload has just brought may be on-premises, for all that the snapshot tells.
+func (t *toolCall) fromCorpus(corpusID string, r toolbox.Result) toolbox.Result {
 	c, err := search.Find(t.setup.Config, corpusID)
 	r.OnPrem = err != nil || c.OnPrem
 	return r

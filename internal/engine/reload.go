@@ -11,31 +11,49 @@ import (
 	"osr/internal/roster"
 )
 
-// NewSetup prepares a configuration for routing, with its skills and what its servers and agents offered when they were last asked.
-func NewSetup(config *configs.Config) (*Setup, error) {
-	listing, err := roster.Stored(config)
-	if err != nil {
-		return nil, err
-	}
-	return newSetup(listing)
-}
-
 // Reload puts a configuration in force, whole or not at all. Requests under way finish with the old one.
 func (e *Engine) Reload(config *configs.Config) error { return e.roster.Configure(config) }
 
 // adopt puts a listing in force. The roster calls it after a reload, and when a peer or a skill changes.
 func (e *Engine) adopt(listing *roster.Listing) error {
-	next, err := newSetup(listing)
+	previous, embedder := e.current.Load(), NewEmbedder(listing.Config)
+	if previous != nil {
+		embedder = previous.matcher.Embedder() // Only the descriptions that have changed need embedding again.
+	}
+	next, err := newSetup(listing, embedder)
 	if err == nil {
 		err = next.connectAgents(e.connections)
 	}
 	if err == nil {
-		err = next.connect(e.connections, e.current.Load())
+		err = next.connect(e.connections, previous)
 	}
 	if err == nil {
 		e.current.Store(next)
 	}
 	return err
+}
+
+// connect makes the entries callable. One that is called as it was under the previous setup keeps its health.
+func (s *Setup) connect(pool *provider.Pool, previous *Setup) error {
+	for _, p := range s.Config.Providers {
+		for id, entry := range s.entries {
+			if entry.Provider != p.ID {
+				continue
+			}
+			endpoint, err := pool.Endpoint(entry, p, s.Config.MaxBody)
+			if err != nil {
+				return err
+			}
+			s.targets[id] = &target{endpoint, new(health.Entry)}
+		}
+	}
+	for id, t := range s.targets {
+		if previous != nil && previous.targets[id] != nil && previous.targets[id].endpoint.Same(t.endpoint) {
+			t.health = previous.targets[id].health
+		}
+		t.health.SetLimit(s.entries[id].MaxConcurrency)
+	}
+	return nil
 }
 
 // connectAgents lets each agent answer like a model.

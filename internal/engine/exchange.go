@@ -1,0 +1,51 @@
+package engine
+
+import (
+	"time"
+
+	"osr/catalogue"
+	"osr/internal/search"
+	"osr/ledger"
+)
+
+// An exchange is one request on its way through the engine.
+type exchange struct {
+	*Engine
+	*plan
+	call    Call
+	began   time.Time
+	receipt Receipt
+
+	// spent is the part of the cost cap that attempts have used or may have.
+	spent catalogue.Money
+	// holding says that a part of the key's budget may be set aside.
+	holding bool
+	// screened and decided are when the guard and the router were done.
+	screened, decided time.Time
+	// served is the attempt whose answer went to the client, whole or in part.
+	served *attempt
+	tried  []*attempt
+	// trace is set for a search that has been answered.
+	trace *search.Trace
+}
+
+func (e *Engine) newExchange(call Call) *exchange {
+	now := time.Now()
+	return &exchange{Engine: e, call: call, began: now, receipt: Receipt{RequestID: ledger.NewRequestID(now)}}
+}
+
+// snapshot returns the setup for the whole of the request, so that a reload cannot split it.
+func (x *exchange) snapshot() *Setup {
+	if parent := x.call.parent; parent != nil {
+		x.spent = parent.spent
+		return parent.setup
+	}
+	if l := x.call.step; l != nil {
+		x.spent = l.spent
+		return l.setup
+	}
+	return x.current.Load()
+}
+
+// charge takes what another request has spent on this one's behalf off the cap.
+func (x *exchange) charge(r *Receipt) { x.spent = max(x.spent, r.spent) }
