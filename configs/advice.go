@@ -10,7 +10,7 @@ import (
 )
 
 // advise warns of what is valid in c but probably not what its author meant.
-func (r *report) advise(c *Config, spec *fileSpec) {
+func (r *reader) advise(c *Config, spec *fileSpec) {
 	for i, p := range c.Providers {
 		if _, err := os.Stat(p.APIKeyFile); p.APIKeyFile != "" && err != nil {
 			r.warn(spec.Providers[i].at("api_key_file"), "write the key to it", "the provider %q cannot be called: %v", p.ID, err)

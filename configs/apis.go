@@ -18,7 +18,7 @@ func (p *Provider) isOpenAIs() bool {
 }
 
 // providerAPIs returns the APIs that a provider speaks. Of a compatible server, osr assumes the least.
-func (r *report) providerAPIs(spec *providerSpec, p *Provider) []string {
+func (r *reader) providerAPIs(spec *providerSpec, p *Provider) []string {
 	switch {
 	case spec.APIs != nil:
 		return r.apis(spec.place, spec.APIs)
@@ -30,7 +30,7 @@ func (r *report) providerAPIs(spec *providerSpec, p *Provider) []string {
 	return []string{string(wire.Chat)}
 }
 
-func (r *report) entryAPIs(spec *entrySpec, e *catalogue.Entry, p *Provider) []string {
+func (r *reader) entryAPIs(spec *entrySpec, e *catalogue.Entry, p *Provider) []string {
 	switch {
 	case e.Kind == catalogue.Embedding && p.Type == "anthropic":
 		r.problem(spec.at("provider"), "choose another provider", "Anthropic's API has no embeddings")
@@ -45,7 +45,7 @@ func (r *report) entryAPIs(spec *entrySpec, e *catalogue.Entry, p *Provider) []s
 	return nil
 }
 
-func (r *report) apis(at place, names []string) []string {
+func (r *reader) apis(at place, names []string) []string {
 	if len(names) == 0 {
 		r.problem(at.at("apis"), "list chat, responses or messages", "apis is empty")
 	}

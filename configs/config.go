@@ -1,4 +1,8 @@
 // Package configs reads osr's configuration, checks it whole and fills in its defaults.
+//
+// [Load] is the only way to a valid [Config], and reports every mistake at once, as [Problems].
+// docs/configuration.md explains the file's keys, and [Schema] describes them to an editor.
+// Later releases may add fields to the structs here, so name the fields in literals.
 package configs
 
 import (
@@ -71,9 +75,10 @@ type Config struct {
 	Capture bool
 	// Retention is how long a request's row is kept; 0 is for ever. Totals are always kept.
 	Retention time.Duration
-	Judge     Judge
-	History   History
-	Toolbox   Toolbox
+
+	Judge   Judge
+	History History
+	Toolbox Toolbox
 
 	// Warnings are about what is valid but probably not meant.
 	Warnings []Problem
@@ -161,17 +166,20 @@ type SecondOpinion struct {
 
 // History says where the turns of the Responses API are held, so that a client can continue them on any provider.
 type History struct {
-	Place string
+	Place HistoryPlace
 	// Keep is how long a turn is held after its last use.
 	Keep     time.Duration
 	MaxBytes int64
 }
 
-// The places for History.
+// A HistoryPlace is where a History is held.
+type HistoryPlace string
+
+// The places.
 const (
-	InMemory   = "memory"
-	InDatabase = "database"
-	Nowhere    = "off"
+	InMemory   HistoryPlace = "memory"
+	InDatabase HistoryPlace = "database"
+	Nowhere    HistoryPlace = "off"
 )
 
 // A Judge is an entry that grades a sample of answers.

@@ -5,26 +5,27 @@ import (
 	"errors"
 	"io"
 	"math"
+	"path/filepath"
 	"reflect"
-	"regexp"
-	"strconv"
+	"slices"
+	"strings"
 	"time"
+	"unicode"
 
 	"go.yaml.in/yaml/v3"
 
 	"osr/internal/charset"
+	"osr/internal/yamlerr"
 )
 
 // The YAML library's own decoder stops short of what a file with hard rules
 // needs: it has no lines for later checks, and reads a missing value as false.
-// So it only parses, and this file walks its tree into the types of schema.go.
-
-var syntaxError = regexp.MustCompile(`(?s)^yaml: (?:line (\d+): )?(.*)`)
+// So it only parses, and this file walks its tree into the types of spec.go.
 
 // decode fills spec from the file's text, and reports whether that was YAML at all.
-func (r *report) decode(text []byte, spec *fileSpec) bool {
+func (r *reader) decode(text []byte, spec *fileSpec) bool {
 	text, err := charset.Decode(text)
-	if unreadable := (*charset.Error)(nil); errors.As(err, &unreadable) {
+	if unreadable, ok := errors.AsType[*charset.Error](err); ok {
 		r.problem(unreadable.Line, unreadable.Fix, "%s", unreadable.What)
 		return false
 	}
@@ -41,22 +42,19 @@ func (r *report) decode(text []byte, spec *fileSpec) bool {
 		}
 	}
 	if err != nil && !errors.Is(err, io.EOF) {
-		line, what := 1, err.Error()
-		if match := syntaxError.FindStringSubmatch(what); match != nil {
-			line, _ = strconv.Atoi(match[1])
-			what = match[2]
-		}
-		r.problem(max(line, 1), "check the indentation, quotes and brackets on this line and the next", "not valid YAML: %s", what)
+		r.mistake(yamlerr.Explain(text, 1, err))
 		return false
 	}
 	r.value(document.Content[0], "the file", reflect.ValueOf(spec).Elem())
 	return true
 }
 
+func (r *reader) mistake(m yamlerr.Mistake) { r.problem(m.Line, m.Fix, "%s", m.What) }
+
 func isNull(node *yaml.Node) bool { return node.ShortTag() == "!!null" }
 
 // value decodes the node, which stands under key, into to.
-func (r *report) value(node *yaml.Node, key string, to reflect.Value) {
+func (r *reader) value(node *yaml.Node, key string, to reflect.Value) {
 	if node.Alias != nil {
 		node = node.Alias
 	}
@@ -88,7 +86,7 @@ func (r *report) value(node *yaml.Node, key string, to reflect.Value) {
 	}
 }
 
-func (r *report) structure(node *yaml.Node, key string, to reflect.Value) {
+func (r *reader) structure(node *yaml.Node, key string, to reflect.Value) {
 	var names []string
 	fields := map[string][]int{}
 	for _, field := range reflect.VisibleFields(to.Type()) {
@@ -109,7 +107,7 @@ func (r *report) structure(node *yaml.Node, key string, to reflect.Value) {
 type pair struct{ key, value *yaml.Node }
 
 // pairs returns a mapping's keys and values, with those that "<<" merges in.
-func (r *report) pairs(node *yaml.Node, key string) []pair {
+func (r *reader) pairs(node *yaml.Node, key string) []pair {
 	if node.Kind != yaml.MappingNode {
 		r.problem(node.Line, "write it as key: value pairs", "%s must be a mapping", key)
 		return nil
@@ -131,7 +129,9 @@ func (r *report) pairs(node *yaml.Node, key string) []pair {
 		default:
 			for j := 0; j < len(next.Content); j += 2 {
 				k, v := next.Content[j], next.Content[j+1]
-				if first, taken := seen[k.Value]; k.ShortTag() == "!!merge" {
+				if mistake, split := yamlerr.SplitNumber(next, j); split {
+					r.mistake(mistake)
+				} else if first, taken := seen[k.Value]; k.ShortTag() == "!!merge" {
 					queue = append(queue, v)
 				} else if !taken {
 					pairs, seen[k.Value] = append(pairs, pair{k, v}), k.Line
@@ -145,7 +145,7 @@ func (r *report) pairs(node *yaml.Node, key string) []pair {
 	return pairs
 }
 
-func (r *report) list(node *yaml.Node, key string, to reflect.Value) {
+func (r *reader) list(node *yaml.Node, key string, to reflect.Value) {
 	items := node.Content
 	switch {
 	case node.Kind == yaml.ScalarNode && to.Type().Elem().Kind() == reflect.String:
@@ -163,7 +163,7 @@ func (r *report) list(node *yaml.Node, key string, to reflect.Value) {
 	}
 }
 
-func (r *report) scalar(node *yaml.Node, key string, to reflect.Value) {
+func (r *reader) scalar(node *yaml.Node, key string, to reflect.Value) {
 	ok := node.Kind == yaml.ScalarNode && node.Decode(to.Addr().Interface()) == nil
 	var want string
 	switch v := to.Interface().(type) {
@@ -176,12 +176,20 @@ func (r *report) scalar(node *yaml.Node, key string, to reflect.Value) {
 	case count:
 		want, ok = "a whole number of 0 or more", ok && v >= 0 && v <= math.MaxInt32 && node.ShortTag() == "!!int"
 	case time.Duration:
-		want, ok = "a time with its unit, such as 30s or 10m", ok && v > 0
+		want, ok = "a time with its unit, such as 30s, 10m or 24h", ok && v > 0
+	case pathname:
+		// Between double quotes, the \t of C:\temp is a tab.
+		want = "a path without ~, in single quotes if it has backslashes"
+		ok = ok && !strings.HasPrefix(filepath.ToSlash(string(v))+"/", "~/") && !strings.ContainsFunc(string(v), unicode.IsControl)
 	default:
 		want = "plain text"
 	}
 	switch {
 	case ok:
+	case to.Kind() == reflect.Float64 && strings.Contains(node.Value, ","):
+		r.problem(node.Line, "write decimals with a point, and thousands with no mark", "%s cannot be %q", key, node.Value)
+	case node.Style&(yaml.SingleQuotedStyle|yaml.DoubleQuotedStyle) != 0 && slices.Contains([]reflect.Kind{reflect.Bool, reflect.Int, reflect.Float64}, to.Kind()):
+		r.problem(node.Line, "use "+want+", without quotes", "%s cannot be the text %q", key, node.Value)
 	case node.Kind == yaml.ScalarNode:
 		r.problem(node.Line, "use "+want, "%s cannot be %q", key, node.Value)
 	default:

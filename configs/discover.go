@@ -17,6 +17,7 @@ import (
 	"time"
 
 	"osr/catalogue"
+	"osr/router"
 )
 
 // NoProviderFix says what to do when osr has neither a file nor a provider's variable.
@@ -25,18 +26,18 @@ const NoProviderFix = "set OPENAI_API_KEY, ANTHROPIC_API_KEY, GEMINI_API_KEY, OP
 
 // A server's list says nothing of its models but their names.
 var (
-	embeds   = regexp.MustCompile(`(?i)embed|minilm|\bbge-`)
-	unserved = regexp.MustCompile(`(?i)rerank|whisper|transcribe|\btts\b|dall-e|image|moderation|realtime`)
+	embeddingName = regexp.MustCompile(`(?i)embed|minilm|\bbge-`)
+	unservedName  = regexp.MustCompile(`(?i)rerank|whisper|transcribe|\btts\b|dall-e|image|moderation|realtime`)
 )
 
 // discover builds providers and entries from the usual environment variables.
 // It contacts only a server that one of them names, to ask for its models.
-func (r *report) discover(ctx context.Context, listen string, known *catalogue.List) (providers []providerSpec, entries []entrySpec) {
+func (r *reader) discover(ctx context.Context, listen string, known *catalogue.List) (providers []providerSpec, entries []entrySpec) {
 	add := func(p providerSpec, models []string) {
 		providers = append(providers, p)
 		for _, model := range models {
 			e := entrySpec{ID: model, Kind: string(catalogue.Model), Provider: p.ID}
-			if embeds.MatchString(model) {
+			if embeddingName.MatchString(model) {
 				e.Kind = string(catalogue.Embedding)
 			}
 			if slices.ContainsFunc(entries, func(other entrySpec) bool { return other.ID == model }) {
@@ -140,8 +141,8 @@ func listModels(ctx context.Context, p providerSpec) ([]string, error) {
 	}
 	var models []string
 	for _, model := range list.Data {
-		isPreset := model.ID == "auto" || strings.HasPrefix(model.ID, "auto:")
-		if model.ID != "" && !isPreset && !unserved.MatchString(model.ID) && !slices.Contains(models, model.ID) {
+		isPreset := slices.Contains(router.Presets(), model.ID)
+		if model.ID != "" && !isPreset && !unservedName.MatchString(model.ID) && !slices.Contains(models, model.ID) {
 			models = append(models, model.ID)
 		}
 	}

@@ -22,7 +22,7 @@ const (
 	assumedOutputRate = 15
 )
 
-func (r *report) entries(c *Config, file *fileSpec) {
+func (r *reader) entries(c *Config, file *fileSpec) {
 	seen := map[string]int{}
 	for _, spec := range file.Catalogue {
 		r.name(spec.place, "entry", "id", spec.ID, seen)
@@ -48,12 +48,12 @@ func (r *report) entries(c *Config, file *fileSpec) {
 }
 
 // entry lays what the file says over what the built-in list says, over what osr assumes.
-func (r *report) entry(spec *entrySpec, known *catalogue.List) catalogue.Entry {
+func (r *reader) entry(spec *entrySpec, known *catalogue.List) catalogue.Entry {
 	kinds := suggest.Strings(catalogue.Kinds())
 	if spec.Kind == "" {
 		r.problem(spec.line, "add kind: model, or another of "+strings.Join(kinds[1:], ", "), "the entry %q has no kind", spec.ID)
 	}
-	kind, model := catalogue.Kind(r.choice(spec.place, "kind", spec.Kind, kinds...)), cmp.Or(spec.Model, spec.ID)
+	kind, model := catalogue.Kind(choice(r, spec.place, "kind", spec.Kind, kinds...)), cmp.Or(spec.Model, spec.ID)
 	var e catalogue.Entry
 	var listed bool
 	if byToken(kind) {
@@ -105,14 +105,14 @@ func (r *report) entry(spec *entrySpec, known *catalogue.List) catalogue.Entry {
 }
 
 // inputSchema returns a tool's schema as JSON, or nil if it has none.
-func (r *report) inputSchema(spec *entrySpec) []byte {
+func (r *reader) inputSchema(spec *entrySpec) []byte {
 	if spec.InputSchema.IsZero() {
 		return nil
 	}
-	var schema map[string]any
-	err := spec.InputSchema.Decode(&schema)
-	data, jsonErr := json.Marshal(schema)
-	if err != nil || jsonErr != nil {
+	var object map[string]any
+	err := spec.InputSchema.Decode(&object)
+	data, jsonErr := json.Marshal(object)
+	if err != nil || jsonErr != nil || object == nil {
 		r.problem(spec.at("input_schema"), "write a JSON Schema, such as {type: object}", "the input_schema of %q is not a JSON object", spec.ID)
 	}
 	return data
@@ -122,7 +122,7 @@ func (r *report) inputSchema(spec *entrySpec) []byte {
 func byToken(kind catalogue.Kind) bool { return kind == catalogue.Model || kind == catalogue.Embedding }
 
 // locate gives the entry its provider, and that provider's place unless it has its own.
-func (r *report) locate(c *Config, spec *entrySpec, e *catalogue.Entry) {
+func (r *reader) locate(c *Config, spec *entrySpec, e *catalogue.Entry) {
 	e.Provider = spec.Provider
 	if e.Provider == "" && byToken(e.Kind) {
 		if len(c.Providers) != 1 {
@@ -155,7 +155,7 @@ func isOllamaCloud(model string) bool {
 	return strings.HasSuffix(model, ":cloud") || strings.HasSuffix(model, "-cloud")
 }
 
-func (r *report) price(spec *priceSpec, kind catalogue.Kind) catalogue.Price {
+func (r *reader) price(spec *priceSpec, kind catalogue.Kind) catalogue.Price {
 	price := catalogue.Price{PerCall: or(spec.PerCall, 0)}
 	if spec.PerCall == nil || spec.ratesSpec != (ratesSpec{}) {
 		price.Rates = r.rates(spec.place, spec.ratesSpec, kind)
@@ -172,7 +172,7 @@ func (r *report) price(spec *priceSpec, kind catalogue.Kind) catalogue.Price {
 	return price
 }
 
-func (r *report) rates(at place, spec ratesSpec, kind catalogue.Kind) catalogue.Rates {
+func (r *reader) rates(at place, spec ratesSpec, kind catalogue.Kind) catalogue.Rates {
 	const fix = "add it, in US dollars per million tokens, or 0 if it is free"
 	if spec.Input == nil && byToken(kind) {
 		r.problem(at.line, fix, "this price has no input")

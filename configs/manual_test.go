@@ -12,6 +12,8 @@ import (
 	"osr/router"
 )
 
+var yamlExample = regexp.MustCompile("(?s)```yaml\r?\n(.*?)```")
+
 func manual(t *testing.T) string { return page(t, "configuration") }
 
 func page(t *testing.T, name string) string {
@@ -24,7 +26,7 @@ func page(t *testing.T, name string) string {
 }
 
 func TestTheManualsExamplesLoad(t *testing.T) {
-	examples := regexp.MustCompile("(?s)```yaml\r?\n(.*?)```").FindAllStringSubmatch(manual(t)+page(t, "providers")+page(t, "routing")+page(t, "replicas"), -1)
+	examples := yamlExample.FindAllStringSubmatch(manual(t)+page(t, "providers")+page(t, "routing")+page(t, "replicas"), -1)
 	if len(examples) == 0 {
 		t.Fatal("the page has no examples")
 	}

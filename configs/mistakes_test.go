@@ -70,6 +70,13 @@ func TestFilesThatCannotBeUsed(t *testing.T) {
 	same(t, "the file that broken prices are reported in", problemsOf(t, file)[0].File, prices)
 }
 
+func TestAMistakeInAFlagIsNotBlamedOnTheFile(t *testing.T) {
+	_, err := configs.Load(t.Context(), configs.Source{File: write(t, "listen: 127.0.0.1:1\n"), Listen: "8080"})
+	if err == nil || err.Error() != `cannot listen on "8080"; write HOST:PORT, such as 127.0.0.1:8787` {
+		t.Errorf("the error is %v", err)
+	}
+}
+
 func TestWarnings(t *testing.T) {
 	const staysHome = "rules: [{name: home, when: {pii: true}, require: {on_prem: true}}]"
 	const leaves = `personal data would be flagged and still leave, for example to "big"`

@@ -3,7 +3,6 @@ package configs
 import (
 	"cmp"
 	"maps"
-	"net/url"
 	"os"
 	"path"
 	"path/filepath"
@@ -49,6 +48,7 @@ func (p *Peer) Allows(tool string) bool {
 
 // A SkillFolder is a folder of skills.
 type SkillFolder struct {
+	// ID is the prefix of a skill whose name is taken.
 	ID, Path string
 	// Entry is what all of its skills have in common.
 	Entry catalogue.Entry
@@ -79,49 +79,8 @@ func (c *Config) With(brought []catalogue.Entry) *Config {
 	return &next
 }
 
-type peerSpec struct {
-	ID        string            `yaml:"id"`
-	URL       string            `yaml:"url"`
-	Headers   map[string]string `yaml:"headers"`
-	APIKeyEnv string            `yaml:"api_key_env"`
-	Timeout   time.Duration     `yaml:"timeout"`
-	Region    string            `yaml:"region"`
-	OnPrem    bool              `yaml:"on_prem"`
-	Price     *callPriceSpec    `yaml:"price"`
-	Safety    *share            `yaml:"safety"`
-	LatencyMS *amount           `yaml:"latency_ms"`
-}
-
-type callPriceSpec struct {
-	place
-	PerCall *amount `yaml:"per_call"`
-}
-
-type serverSpec struct {
-	place
-	peerSpec
-	Command []string          `yaml:"command"`
-	Env     map[string]string `yaml:"env"`
-	PassEnv []string          `yaml:"pass_env"`
-	Allow   []string          `yaml:"allow"`
-}
-
-type agentSpec struct {
-	place
-	peerSpec
-	Description string `yaml:"description"`
-	Auto        bool   `yaml:"auto"`
-}
-
-type skillsSpec struct {
-	place
-	ID     string `yaml:"id"`
-	Path   string `yaml:"path"`
-	Region string `yaml:"region"`
-}
-
 // peers adds the MCP servers, the agents with their entries, and the folders of skills.
-func (r *report) peers(c *Config, file *fileSpec) {
+func (r *reader) peers(c *Config, file *fileSpec) {
 	// Rules name them all as providers, so they share one set of ids.
 	seen := map[string]int{}
 	for _, provider := range file.Providers {
@@ -145,7 +104,9 @@ func (r *report) peers(c *Config, file *fileSpec) {
 		if spec.Path == "" {
 			r.problem(spec.line, "add path: FOLDER", "this folder of skills has no path")
 		}
-		folder := SkillFolder{ID: cmp.Or(spec.ID, filepath.Base(spec.Path)), Path: r.path(spec.Path)}
+		folder := SkillFolder{Path: r.path(spec.Path)}
+		absolute, _ := filepath.Abs(folder.Path) // Without it, only the name of "." is unknown.
+		folder.ID = cmp.Or(spec.ID, filepath.Base(absolute))
 		folder.Entry = catalogue.Entry{
 			Kind: catalogue.Skill, Region: spec.Region, OnPrem: true, Quality: assumedQuality, Safety: 1, Latency: time.Millisecond,
 			Estimates: []string{"quality", "latency_ms"},
@@ -154,7 +115,7 @@ func (r *report) peers(c *Config, file *fileSpec) {
 	}
 }
 
-func (r *report) peer(at place, spec *peerSpec, kind catalogue.Kind, timeout time.Duration) Peer {
+func (r *reader) peer(at place, spec *peerSpec, kind catalogue.Kind, timeout time.Duration) Peer {
 	p := Peer{ID: spec.ID, URL: spec.URL, Headers: spec.Headers, APIKeyEnv: spec.APIKeyEnv, Timeout: cmp.Or(spec.Timeout, timeout)}
 	p.Entry = r.entry(&entrySpec{place: at, ID: spec.ID, Kind: string(kind), Safety: spec.Safety, LatencyMS: spec.LatencyMS}, nil)
 	p.Entry.Provider, p.Entry.Region, p.Entry.OnPrem = spec.ID, spec.Region, spec.OnPrem
@@ -164,7 +125,8 @@ func (r *report) peer(at place, spec *peerSpec, kind catalogue.Kind, timeout tim
 
 	usesKey := false
 	for name, value := range p.Headers {
-		if usesKey = usesKey || strings.Contains(value, "{key}"); !httpguts.ValidHeaderFieldName(name) {
+		usesKey = usesKey || strings.Contains(value, "{key}")
+		if !httpguts.ValidHeaderFieldName(name) {
 			r.problem(at.at("headers"), "write it as headers: {X-Team: legal}", "%q is not the name of a header", name)
 		}
 	}
@@ -182,9 +144,9 @@ func (r *report) peer(at place, spec *peerSpec, kind catalogue.Kind, timeout tim
 	return p
 }
 
-func (r *report) peerURL(at place, p *Peer, listen string) {
-	switch u, err := url.Parse(p.URL); {
-	case err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Hostname() == "":
+func (r *reader) peerURL(at place, p *Peer, listen string) {
+	switch u := webAddress(p.URL); {
+	case u == nil:
 		r.problem(at.at("url"), "write it in full, such as http://127.0.0.1:9000", "the url of %q is not an http or https address", p.ID)
 	case u.User != nil:
 		r.problem(at.at("url"), "put the key in a variable and name it in api_key_env", "the url of %q holds a credential", p.ID)
@@ -193,7 +155,7 @@ func (r *report) peerURL(at place, p *Peer, listen string) {
 	}
 }
 
-func (r *report) server(c *Config, spec *serverSpec) Peer {
+func (r *reader) server(c *Config, spec *serverSpec) Peer {
 	p := r.peer(spec.place, &spec.peerSpec, catalogue.Tool, 2*time.Minute)
 	p.Command, p.Dir, p.Allow = spec.Command, r.path("."), spec.Allow
 	switch isChild := len(p.Command) > 0; {
@@ -225,7 +187,8 @@ func (r *report) server(c *Config, spec *serverSpec) Peer {
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(spec.Env)) {
-		if p.Env = append(p.Env, name+"="+spec.Env[name]); !variableName.MatchString(name) {
+		p.Env = append(p.Env, name+"="+spec.Env[name])
+		if !variableName.MatchString(name) {
 			r.problem(spec.at("env"), "write it as env: {NAME: value}", "env has a key that is not the name of a variable")
 		}
 	}

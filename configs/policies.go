@@ -10,7 +10,7 @@ import (
 	"osr/router"
 )
 
-func (r *report) policies(c *Config, file *fileSpec) {
+func (r *reader) policies(c *Config, file *fileSpec) {
 	builtin := Policy{Weights: router.DefaultWeights(), Guard: Guard{PII: Flag, Injection: Flag}}
 	gateway := keySpec{place: file.Routing.place, Mode: file.Routing.Mode, Weights: file.Routing.Weights, Guard: file.Guard}
 	c.Default = r.policy(c, &gateway, builtin)
@@ -23,9 +23,9 @@ func (r *report) policies(c *Config, file *fileSpec) {
 }
 
 // policy lays spec over the policy that it inherits.
-func (r *report) policy(c *Config, spec *keySpec, p Policy) Policy {
+func (r *reader) policy(c *Config, spec *keySpec, p Policy) Policy {
 	if spec.Mode != "" {
-		p.Observe = r.choice(spec.place, "mode", spec.Mode, "route", "observe") == "observe"
+		p.Observe = choice(r, spec.place, "mode", spec.Mode, "route", "observe") == "observe"
 	}
 	w := spec.Weights
 	p.Weights = router.Weights{
@@ -40,15 +40,15 @@ func (r *report) policy(c *Config, spec *keySpec, p Policy) Policy {
 }
 
 // guard lays spec over g. Allowed values and patterns add up; all else is replaced.
-func (r *report) guard(c *Config, spec *guardSpec, g Guard) Guard {
+func (r *reader) guard(c *Config, spec *guardSpec, g Guard) Guard {
 	if spec.PII != "" {
-		g.PII = Action(r.choice(spec.place, "pii", spec.PII, "flag", "off", "mask", "block"))
+		g.PII = choice(r, spec.place, "pii", spec.PII, Flag, Off, Mask, Block)
 	}
 	if spec.Injection != "" {
-		g.Injection = Action(r.choice(spec.place, "injection", spec.Injection, "flag", "off", "block"))
+		g.Injection = choice(r, spec.place, "injection", spec.Injection, Flag, Off, Block)
 	}
 	if spec.Media != "" {
-		g.MediaIsPersonal = r.choice(spec.place, "media", spec.Media, "ignore", "personal") == "personal"
+		g.MediaIsPersonal = choice(r, spec.place, "media", spec.Media, "ignore", "personal") == "personal"
 	}
 	if opinion := spec.SecondOpinion; opinion != nil {
 		r.modelID(c, opinion.at("entry"), opinion.Entry)
@@ -62,7 +62,7 @@ func (r *report) guard(c *Config, spec *guardSpec, g Guard) Guard {
 		r.problem(spec.at("injection_threshold"), "use a number above 0", "an injection_threshold of 0 would flag every text")
 	}
 	if spec.Profile != "" {
-		o.Profile = r.choice(spec.place, "profile", spec.Profile, "default", "coding")
+		o.Profile = choice(r, spec.place, "profile", spec.Profile, "default", "coding")
 	}
 	o.AllowValues = slices.Concat(o.AllowValues, spec.AllowValues)
 	o.AllowDomains = slices.Concat(o.AllowDomains, spec.AllowDomains)
@@ -74,7 +74,7 @@ func (r *report) guard(c *Config, spec *guardSpec, g Guard) Guard {
 		o.Patterns = append(o.Patterns, pattern)
 	}
 	if spec.Types != nil {
-		o.Types = nil
+		o.Types = nil // So that a key may list a type which the gateway does not look for.
 		o.Types = as[guard.Type](r.piiTypes(spec.place, "types", spec.Types, findable(o)))
 	}
 	if len(r.problems) == problems && spec.line > 0 {
@@ -84,7 +84,7 @@ func (r *report) guard(c *Config, spec *guardSpec, g Guard) Guard {
 }
 
 // guardOptions reports what the guard itself finds wrong with its options.
-func (r *report) guardOptions(line int, options guard.Options) {
+func (r *reader) guardOptions(line int, options guard.Options) {
 	if _, err := guard.New(options); err != nil {
 		what, fix, _ := strings.Cut(err.Error(), "; ")
 		r.problem(line, cmp.Or(fix, "see docs/guard.md"), "%s", what)
@@ -92,7 +92,7 @@ func (r *report) guardOptions(line int, options guard.Options) {
 }
 
 // piiTypes checks a list of types of personal data, written in any letter case.
-func (r *report) piiTypes(at place, key string, names, known []string) []string {
+func (r *reader) piiTypes(at place, key string, names, known []string) []string {
 	r.notEmpty(at, key, names)
 	types := make([]string, len(names))
 	for i, name := range names {

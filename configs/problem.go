@@ -12,12 +12,14 @@ import (
 
 // A Problem is a mistake in the configuration that its author can correct.
 type Problem struct {
+	// File is "" for a flag or a variable, and Line 0 for a whole file.
 	File string `json:"file,omitempty"`
 	Line int    `json:"line,omitempty"`
 	What string `json:"what"`
 	Fix  string `json:"fix"`
 }
 
+// String returns "file:line: what; fix".
 func (p Problem) String() string {
 	switch {
 	case p.File == "":
@@ -31,6 +33,7 @@ func (p Problem) String() string {
 // Problems is the error for a configuration with mistakes. It holds them all, in file order.
 type Problems []Problem
 
+// Error returns a line for each problem.
 func (ps Problems) Error() string {
 	lines := make([]string, len(ps))
 	for i, p := range ps {
@@ -52,14 +55,14 @@ func (p place) has(key string) bool { return p.keys[key] != 0 }
 
 func (p *place) setPlace(to place) { *p = to }
 
-// A report collects the problems and warnings of one file.
-type report struct {
+// A reader turns one file into a Config, and collects its problems and warnings on the way.
+type reader struct {
 	file     string
 	problems Problems
 	warnings []Problem
 }
 
-func (r *report) problem(line int, fix, format string, args ...any) {
+func (r *reader) problem(line int, fix, format string, args ...any) {
 	p := Problem{r.file, line, fmt.Sprintf(format, args...), fix}
 	// A mistake in a setting that keys inherit, or behind a YAML alias, is met more than once.
 	if !slices.Contains(r.problems, p) {
@@ -67,12 +70,12 @@ func (r *report) problem(line int, fix, format string, args ...any) {
 	}
 }
 
-func (r *report) warn(line int, fix, format string, args ...any) {
+func (r *reader) warn(line int, fix, format string, args ...any) {
 	r.warnings = append(r.warnings, Problem{r.file, line, fmt.Sprintf(format, args...), fix})
 }
 
 // known reports each of the names that is not in the list, and whether all were.
-func (r *report) known(line int, what string, list []string, names ...string) bool {
+func (r *reader) known(line int, what string, list []string, names ...string) bool {
 	all := true
 	for _, name := range names {
 		if !slices.Contains(list, name) {
@@ -84,15 +87,15 @@ func (r *report) known(line int, what string, list []string, names ...string) bo
 }
 
 // choice returns the setting if it is one of the options, and otherwise the first option.
-func (r *report) choice(p place, key, setting string, options ...string) string {
-	if setting == "" || !r.known(p.at(key), key+" setting", options, setting) {
+func choice[S ~string](r *reader, p place, key, setting string, options ...S) S {
+	if setting == "" || !r.known(p.at(key), key+" setting", suggest.Strings(options), setting) {
 		return options[0]
 	}
-	return setting
+	return S(setting)
 }
 
 // name checks the id or name of an item in a list, and adds it to those seen.
-func (r *report) name(p place, what, key, name string, seen map[string]int) {
+func (r *reader) name(p place, what, key, name string, seen map[string]int) {
 	switch first, taken := seen[name]; {
 	case strings.TrimSpace(name) == "":
 		r.problem(p.at(key), fmt.Sprintf("add %s: NAME", key), "this %s has no %s", what, key)
@@ -105,7 +108,7 @@ func (r *report) name(p place, what, key, name string, seen map[string]int) {
 	}
 }
 
-func (r *report) err() error {
+func (r *reader) err() error {
 	if len(r.problems) == 0 {
 		return nil
 	}

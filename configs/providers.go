@@ -29,7 +29,7 @@ var (
 	randomPart = regexp.MustCompile(`[A-Za-z0-9]{24}`)
 )
 
-func (r *report) providers(c *Config, file *fileSpec) {
+func (r *reader) providers(c *Config, file *fileSpec) {
 	// Reasoning models think for minutes before their first token, and between tokens.
 	defaults := file.Timeouts.over(Timeouts{
 		Queue: time.Minute, Connect: 10 * time.Second, FirstToken: 10 * time.Minute, Idle: 5 * time.Minute,
@@ -43,11 +43,11 @@ func (r *report) providers(c *Config, file *fileSpec) {
 		r.name(spec.place, "provider", "id", spec.ID, seen)
 		p := Provider{
 			ID: spec.ID, BaseURL: spec.BaseURL, APIKeyEnv: spec.APIKeyEnv, Region: spec.Region, OnPrem: spec.OnPrem,
-			Type:     r.choice(spec.place, "type", spec.Type, typeNames...),
+			Type:     choice(r, spec.place, "type", spec.Type, typeNames...),
 			Timeouts: spec.Timeouts.over(defaults),
 		}
 		if spec.LimitField != "" {
-			p.LimitField = r.choice(spec.place, "limit_field", spec.LimitField, "max_tokens", "max_completion_tokens")
+			p.LimitField = choice(r, spec.place, "limit_field", spec.LimitField, "max_tokens", "max_completion_tokens")
 		}
 		// Only a provider that is plainly a maker's own gets that maker's address and key.
 		if i := slices.Index(typeNames, cmp.Or(spec.Type, spec.ID)); i >= 0 && p.BaseURL == "" {
@@ -73,12 +73,12 @@ func (r *report) providers(c *Config, file *fileSpec) {
 	}
 }
 
-func (r *report) baseURL(line int, p *Provider, listen string) {
+func (r *reader) baseURL(line int, p *Provider, listen string) {
 	const example = "such as http://127.0.0.1:8000/v1"
-	switch u, err := url.Parse(p.BaseURL); {
+	switch u := webAddress(p.BaseURL); {
 	case p.BaseURL == "":
 		r.problem(line, "add one, "+example, "the provider %q has no base_url", p.ID)
-	case err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Hostname() == "":
+	case u == nil:
 		r.problem(line, "write it in full, "+example, "the base_url of %q is not an http or https address", p.ID)
 	case u.User != nil:
 		r.problem(line, "put the key in a variable and name it in api_key_env", "the base_url of %q holds a credential", p.ID)
@@ -86,6 +86,15 @@ func (r *report) baseURL(line int, p *Provider, listen string) {
 		r.problem(line, fmt.Sprintf("give the provider's address, or change listen from %s", listen),
 			"the base_url of %q is osr itself", p.ID)
 	}
+}
+
+// webAddress returns nil for what is not a full http or https address.
+func webAddress(address string) *url.URL {
+	u, err := url.Parse(address)
+	if err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Hostname() == "" {
+		return nil
+	}
+	return u
 }
 
 // isSelf reports whether calling u would reach the gateway that listens on listen.

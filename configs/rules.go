@@ -12,7 +12,7 @@ import (
 	"osr/router"
 )
 
-func (r *report) rules(c *Config, specs []ruleSpec) {
+func (r *reader) rules(c *Config, specs []ruleSpec) {
 	seen := map[string]int{}
 	for _, spec := range specs {
 		r.name(spec.place, "rule", "name", spec.Name, seen)
@@ -20,7 +20,7 @@ func (r *report) rules(c *Config, specs []ruleSpec) {
 		if spec.When != nil {
 			rule.When = r.condition(c, spec.When)
 		}
-		otherwise := r.choice(spec.place, "otherwise", spec.Otherwise, "reroute", "refuse", "mask")
+		otherwise := choice(r, spec.place, "otherwise", spec.Otherwise, "reroute", "refuse", "mask")
 		rule.Refuse, rule.OrMask = otherwise == "refuse", otherwise == "mask"
 		if rule.OrMask && (rule.When.PII == nil || !*rule.When.PII) {
 			r.problem(spec.at("otherwise"), "add pii: true to its when", "only a rule on personal data can mask")
@@ -29,7 +29,7 @@ func (r *report) rules(c *Config, specs []ruleSpec) {
 	}
 }
 
-func (r *report) condition(c *Config, spec *whenSpec) router.Condition {
+func (r *reader) condition(c *Config, spec *whenSpec) router.Condition {
 	when := router.Condition{
 		Injection: spec.Injection, Keys: spec.Key, Kinds: as[catalogue.Kind](spec.Kind), Headers: spec.Header,
 	}
@@ -70,7 +70,7 @@ func (r *report) condition(c *Config, spec *whenSpec) router.Condition {
 }
 
 // blindKeys reports the keys whose own guard.types would hide from a rule a type that the gateway finds.
-func (r *report) blindKeys(c *Config, spec *whenSpec, types []string) {
+func (r *reader) blindKeys(c *Config, spec *whenSpec, types []string) {
 	for _, key := range slices.Sorted(maps.Keys(c.Keys)) {
 		policy := c.Keys[key]
 		for _, kind := range types {
@@ -105,7 +105,7 @@ func (c *Config) policiesOf(keys []string) []Policy {
 	return policies
 }
 
-func (r *report) requirement(c *Config, rule *ruleSpec) router.Requirement {
+func (r *reader) requirement(c *Config, rule *ruleSpec) router.Requirement {
 	spec := &rule.Require
 	if len(spec.keys) == 0 {
 		r.problem(rule.at("require"), "add require with on_prem, region, provider, entry, min_safety, min_quality or max_cost_usd",
@@ -132,7 +132,7 @@ func (r *report) requirement(c *Config, rule *ruleSpec) router.Requirement {
 }
 
 // notEmpty refuses an empty list, which could mean "all" as well as "none", and an empty item.
-func (r *report) notEmpty(at place, key string, list []string) {
+func (r *reader) notEmpty(at place, key string, list []string) {
 	if list != nil && (len(list) == 0 || slices.Contains(list, "")) {
 		r.problem(at.at(key), "list at least one name, or remove it", "%s is empty", key)
 	}

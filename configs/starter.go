@@ -18,7 +18,7 @@ var starterTemplate string
 // environment names, or for OpenAI if it names none.
 func Starter(ctx context.Context) ([]byte, error) {
 	known := catalogue.Builtin()
-	providers, entries := new(report).discover(ctx, DefaultListen, known)
+	providers, entries := new(reader).discover(ctx, DefaultListen, known)
 	if len(providers) == 0 {
 		openai := providerTypes[0]
 		providers = []providerSpec{{ID: openai.name, APIKeyEnv: openai.apiKeyEnv}}

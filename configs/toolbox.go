@@ -11,8 +11,7 @@ import (
 
 // A Toolbox holds the settings of the tools that osr offers, over MCP and in chat completions.
 type Toolbox struct {
-	// Chat says which chat completions get the tools: OnRequest, Always or Never.
-	Chat string
+	Chat Offer
 	// MaxSteps bounds the calls of a model in one chat completion.
 	MaxSteps int
 	// Reader is the preset or the entry that reads files and checks claims.
@@ -23,30 +22,23 @@ type Toolbox struct {
 	MaxBytes      int64
 }
 
-// The settings of Toolbox.Chat.
+// An Offer says which chat completions get osr's tools.
+type Offer string
+
+// The offers. Under Always, a request can still decline.
 const (
-	OnRequest = "request"
-	Always    = "always"
-	Never     = "never"
+	OnRequest Offer = "request"
+	Always    Offer = "always"
+	Never     Offer = "never"
 )
 
 // ResultsDir returns the folder of the tools' stored results.
 func (c *Config) ResultsDir() string { return filepath.Join(c.DataDir, "results") }
 
-type toolboxSpec struct {
-	place
-	Chat          string        `yaml:"chat"`
-	MaxSteps      *count        `yaml:"max_steps"`
-	Reader        string        `yaml:"reader"`
-	OffloadTokens *count        `yaml:"offload_tokens"`
-	Keep          time.Duration `yaml:"keep"`
-	MaxMiB        *amount       `yaml:"max_mib"`
-}
-
-func (r *report) toolbox(c *Config, spec *toolboxSpec) {
+func (r *reader) toolbox(c *Config, spec *toolboxSpec) {
 	const leastOffloaded = 200 // Below that, what replaces a result is no shorter.
 	c.Toolbox = Toolbox{
-		Chat: r.choice(spec.place, "chat", spec.Chat, OnRequest, Always, Never), MaxSteps: int(or(spec.MaxSteps, 8)),
+		Chat: choice(r, spec.place, "chat", spec.Chat, OnRequest, Always, Never), MaxSteps: int(or(spec.MaxSteps, 8)),
 		Reader: cmp.Or(spec.Reader, "auto:cheap"), OffloadTokens: int(or(spec.OffloadTokens, 20_000)),
 		Keep: cmp.Or(spec.Keep, 24*time.Hour), MaxBytes: int64(or(spec.MaxMiB, 256) * (1 << 20)),
 	}

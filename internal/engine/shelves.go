@@ -58,7 +58,7 @@ func (e *Engine) transcripts(history configs.History) shelf.Shelf {
 // dropTranscripts drops those that have expired, and all in a place that is no longer used.
 func (e *Engine) dropTranscripts(ctx context.Context) error {
 	history := e.Config().History
-	drop := func(store shelf.Shelf, place string) error {
+	drop := func(store shelf.Shelf, place configs.HistoryPlace) error {
 		if place != history.Place {
 			return store.Drop(ctx, time.Now(), 0)
 		}

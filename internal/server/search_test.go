@@ -64,7 +64,7 @@ catalogue:
     kind: search
     region: us
     price: {per_call: 0.005}
-    http: {url: "$2/find?q={query}&n={top}", results: web.results, text: description}
+    http: {url: "$2/find?q={query}&n={top}", results: web.results, fields: {text: description}}
 corpora:
   - {id: docs, path: %[1]s, embedding: embedder, region: eu}
   - {id: vault, path: %[1]s, on_prem: true, model_folder: %[2]s}
