@@ -74,7 +74,7 @@ func (a *app) routeCommand() *cobra.Command {
 		},
 	}
 	flags := cmd.Flags()
-	flags.StringVar(&batch, "batch", "", "route each row of a JSON Lines `file`, and print a JSON line for each")
+	flags.StringVar(&batch, "batch", "", "route each row of a `file` such as JSON Lines or CSV, and print a JSON line for each")
 	flags.StringVar(&kind, "kind", "model", "the `kind` of entry to choose")
 	flags.IntVar(&question.Top, "top", 0, "show only the first `n` of the ranking")
 	flags.BoolVar(&question.Plan, "plan", false, "also choose the skill and the tools that the model should get")

@@ -67,7 +67,7 @@ func (a *app) searchCommand() *cobra.Command {
 	flags.BoolVar(&request.Whole, "whole", false, "return whole documents")
 	flags.StringVar((*string)(&request.Delivery), "delivery", "", "the hits' `form`: inline, the default, or pointers")
 	flags.BoolVar(&fresh, "fresh", false, "ask an outside search")
-	flags.StringVar(&batch, "batch", "", "search for each row of a JSON Lines `file`, and print a JSON line for each")
+	flags.StringVar(&batch, "batch", "", "search for each row of a `file` such as JSON Lines or CSV, and print a JSON line for each")
 	caller.addTo(cmd)
 	cmd.MarkFlagsMutuallyExclusive("literal", "regexp")
 	return cmd

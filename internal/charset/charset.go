@@ -27,8 +27,8 @@ func (e *Error) Error() string { return e.What + "; " + e.Fix }
 // Decode reads UTF-8, UTF-16, UTF-32 or Windows-1252. It returns UTF-8 with no
 // byte-order mark, in which every line ends in \n alone. Its error is an *Error.
 func Decode(data []byte) ([]byte, error) {
-	if bytes.HasPrefix(data, []byte("PK\x03\x04")) || bytes.HasPrefix(data, []byte("\xD0\xCF\x11\xE0")) {
-		return nil, &Error{1, "the file is a workbook or an archive, and not text", "save it as CSV UTF-8"}
+	if bytes.HasPrefix(data, []byte("PK\x03\x04")) || bytes.HasPrefix(data, []byte("\xD0\xCF\x11\xE0")) || bytes.HasPrefix(data, []byte("\x1F\x8B")) {
+		return nil, &Error{1, "the file is a workbook or an archive, and not text", "save it as CSV UTF-8, or unpack it"}
 	}
 	var err error
 	if wide := wideEncoding(data); wide != nil {

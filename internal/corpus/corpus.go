@@ -44,6 +44,8 @@ type Corpus struct {
 	filesOf  int64 // The generation that files reflects.
 	freshTo  time.Time
 	notes    []string
+	// unclearDate is about the last file read whose date could mean two days, or nil.
+	unclearDate error
 
 	// embedding is held while sections are embedded, so that none is paid for twice.
 	embedding chan struct{}

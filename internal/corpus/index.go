@@ -9,6 +9,7 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	_ "modernc.org/sqlite" // The driver.
@@ -176,7 +177,7 @@ type Stats struct {
 	// Embedded counts the sections that have vectors, which Embedder made.
 	Embedded int    `json:"embedded"`
 	Embedder string `json:"embedder,omitempty"`
-	// Notes say what was left out.
+	// Notes say what was left out, or could not be dated.
 	Notes []string `json:"notes,omitempty"`
 }
 
@@ -188,6 +189,9 @@ func (c *Corpus) Update(ctx context.Context) (Stats, error) {
 		return Stats{}, err
 	}
 	s := Stats{Notes: c.notes}
+	if c.unclearDate != nil {
+		s.Notes = append(slices.Clip(s.Notes), c.unclearDate.Error())
+	}
 	err := c.db.QueryRowContext(ctx, `SELECT count(DISTINCT sections.id >> 32), count(*), count(vectors.id), (SELECT embedder FROM state)
 		FROM sections LEFT JOIN vectors USING (digest)`).Scan(&s.Documents, &s.Sections, &s.Embedded, &s.Embedder)
 	return s, err

@@ -1,6 +1,7 @@
 package corpus
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"database/sql"
@@ -101,13 +102,14 @@ func (c *Corpus) apply(ctx context.Context, stale []folder.File, gone []string) 
 	defer reader.Close()
 	for _, file := range stale {
 		// A file that cannot be read stays out of the index, and so is tried again next time.
-		if _, err := reader.Head(file); isLoss(err) {
+		if head, err := reader.Head(file); isLoss(err) {
 			failures = append(failures, err)
 			if _, ok := c.files[file.Path]; ok {
 				gone = append(gone, file.Path)
 			}
 		} else {
 			readable = append(readable, file)
+			c.unclearDate = cmp.Or(document.CheckDate(file.Path, head), c.unclearDate)
 		}
 	}
 	c.notes = noteOn(failures)

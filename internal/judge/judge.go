@@ -54,5 +54,5 @@ func Score(reply string) (float64, error) {
 			return n / 10, nil
 		}
 	}
-	return 0, errors.New("the judge's reply has no score from 0 to 10")
+	return 0, errors.New("the judge's reply has no score from 0 to 10; choose another model as the judge")
 }

@@ -2,6 +2,7 @@ package skill
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"regexp"
 	"strings"
@@ -15,6 +16,8 @@ import (
 
 // The format's limits, in characters.
 const longestName, longestDescription = 64, 1024
+
+var errEmpty = errors.New("the skill is empty")
 
 var (
 	frontMatter = regexp.MustCompile(`(?s)\A\s*---[ \t]*\n(.*?\n)??(?:---|\.\.\.)[ \t]*(?:\n|\z)`)
@@ -60,7 +63,7 @@ func parse(data []byte, folder string) (Skill, []Warning, error) {
 	}
 	if s.Description == "" {
 		if s.Description = opening(s.Instructions); s.Description == "" {
-			return Skill{}, nil, &charset.Error{Line: 1, What: "the skill is empty", Fix: "write its description and instructions"}
+			return Skill{}, nil, errEmpty
 		}
 		warn("add description: to say when it applies", "the skill has no description, so its first lines stand in")
 	} else if length := utf8.RuneCountInString(s.Description); length > longestDescription {

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
+	"os"
 	"reflect"
 	"regexp"
 	"slices"
@@ -202,6 +203,21 @@ func TestAnyQuotedPromptSurvivesASheet(t *testing.T) {
 			t.Fatalf("%q gives %d rows, the prompt %q and %v", file, len(rows), got.Prompt, err)
 		}
 	})
+}
+
+func TestTheManualsSpreadsheet(t *testing.T) {
+	page, err := os.ReadFile("../../docs/files.md")
+	if err != nil {
+		t.Fatal(err)
+	}
+	_, sheet, _ := bytes.Cut(page, []byte("```csv"))
+	sheet, _, _ = bytes.Cut(sheet, []byte("```"))
+	want := decoded(t,
+		[]byte(`{"prompt": "What is 17 * 23?", "tags": ["math", "short"], "outcomes": {"small": {"score": 0, "output_tokens": 3}, "big": {"score": 1, "output_tokens": 40}}}`),
+		[]byte(`{"prompt": "Translate: \"Good morning\"", "tags": ["chat"], "outcomes": {"small": {"score": 0.9, "output_tokens": 5}, "big": {"score": 1, "output_tokens": 6}}}`))
+	if got, _ := read(t, "a.csv", string(sheet)); !reflect.DeepEqual(got, want) {
+		t.Errorf("got %v\nwant %v", got, want)
+	}
 }
 
 func TestABatchInAnyFormat(t *testing.T) {

@@ -2,8 +2,10 @@ package document
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -41,48 +43,60 @@ var (
 		`(?:[ _-]?(?:on|at))?[*_"']*\s*[:= ]`)
 	dateInHTML = regexp.MustCompile(`(?i)<meta\b[^>]*(?:date|published_time)[^>]*>|<time\b[^>]*>`)
 
-	yearFirst  = regexp.MustCompile(`(?:^|\D)` + yearNumber + `[-/._年](\d\d?)[-/._月](\d\d?)(?:\D|$)`)
-	compact    = regexp.MustCompile(`(?:^|[^\da-zA-Z])` + yearNumber + `(\d\d)(\d\d)(?:T|[^\da-zA-Z]|$)`)
-	yearLast   = regexp.MustCompile(`(?:^|\D)(\d\d?)([-/.])(\d\d?)[-/.]` + yearNumber + `(?:\D|$)`)
-	dayFirst   = regexp.MustCompile(`(?i)(?:^|\D)` + dayNumber + `\.?[ _-](?:of )?` + monthName + `,?[ _-]` + yearNumber)
-	monthFirst = regexp.MustCompile(`(?i)(?:^|[^a-z])` + monthName + `[ _-]` + dayNumber + `,?[ _-]` + yearNumber)
+	yearFirst    = regexp.MustCompile(`(?:^|\D)` + yearNumber + `[-/._年](\d\d?)[-/._月](\d\d?)(?:\D|$)`)
+	compact      = regexp.MustCompile(`(?:^|[^\da-zA-Z])` + yearNumber + `(\d\d)(\d\d)(?:T|[^\da-zA-Z]|$)`)
+	yearLast     = regexp.MustCompile(`(?:^|\D)(\d\d?)([-/.])(\d\d?)[-/.]` + yearNumber + `(?:\D|$)`)
+	dayFirst     = regexp.MustCompile(`(?i)(?:^|\D)` + dayNumber + `\.?[ _-](?:of )?` + monthName + `,?[ _-]` + yearNumber)
+	numbersAlone = regexp.MustCompile(`\b\d\d?[-/.]\d\d?[-/.]\d\d(?:\d\d)?\b`)
+	monthFirst   = regexp.MustCompile(`(?i)(?:^|[^a-z])` + monthName + `[ _-]` + dayNumber + `,?[ _-]` + yearNumber)
 )
 
 // Date returns the day of a document: from its front matter, a date line, its
 // name, or else the time when it was last changed.
 func Date(name string, text []byte, changed time.Time) Day {
+	day, _ := statedDay(name, text)
+	return cmp.Or(day, DayOf(changed))
+}
+
+// CheckDate returns an error for a document that states its date only in a way that could mean two days.
+func CheckDate(name string, text []byte) error {
+	if day, unclear := statedDay(name, text); day == "" && unclear != "" {
+		line := 1 + bytes.Count(text[:max(bytes.Index(text, []byte(unclear)), 0)], []byte("\n"))
+		return fmt.Errorf("%s:%d: %s could be either of two days, so the file's time of change is its date; write it as 2026-01-31", name, line, unclear)
+	}
+	return nil
+}
+
+// statedDay returns the day that a document or its name gives, if any, and a date of its own that could not be read.
+func statedDay(name string, text []byte) (day Day, unclear string) {
 	head := text[:min(len(text), headSize)]
+	var candidates []string
 	if formatOf(name) == htmlFormat {
-		for _, tag := range dateInHTML.FindAll(head, -1) {
-			if day := FindDay(string(tag)); day != "" {
-				return day
-			}
-		}
+		candidates = dateInHTML.FindAllString(string(head), -1)
 		head = []byte(join(htmlLines(head)))
 	}
 	matter, body := frontMatter(head)
-	for _, day := range [...]Day{labelledDay(matter, len(matter)), labelledDay(body, headLines), FindDay(name)} {
-		if day != "" {
-			return day
+	for _, candidate := range slices.Concat(candidates, labelled(matter, len(matter)), labelled(body, headLines)) {
+		if day := FindDay(candidate); day != "" {
+			return day, ""
 		}
+		unclear = cmp.Or(unclear, numbersAlone.FindString(candidate))
 	}
-	return DayOf(changed)
+	return FindDay(name), unclear
 }
 
-// labelledDay reads the first of the top lines that says it holds a date.
-func labelledDay(text []byte, lines int) Day {
+// labelled returns what follows the label on each of the top lines that says it holds a date.
+func labelled(text []byte, lines int) (values []string) {
+	const reach = 60
 	for line := range bytes.Lines(text) {
 		if lines--; lines < 0 {
 			break
 		}
 		if label := dateLabel.Find(line); label != nil {
-			const reach = 60
-			if day := FindDay(string(line[len(label):min(len(line), len(label)+reach)])); day != "" {
-				return day
-			}
+			values = append(values, string(line[len(label):min(len(line), len(label)+reach)]))
 		}
 	}
-	return ""
+	return values
 }
 
 // FindDay returns a date that stands in text, or "". It does not guess at 01/02/2024.

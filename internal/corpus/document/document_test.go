@@ -1,6 +1,7 @@
 package document
 
 import (
+	"fmt"
 	"reflect"
 	"strings"
 	"testing"
@@ -39,6 +40,20 @@ func TestDecode(t *testing.T) {
 	for _, raw := range []string{"\x89PNG\r\n\x1a\n\x00\x00\x00\rIHDR", "\x7fELF\x02\x01\x01\x00\x00\x00", "%PDF-1.7\n1 0 obj"} {
 		if _, ok := Decode([]byte(raw)); ok {
 			t.Errorf("Decode took %q for text", raw)
+		}
+	}
+}
+
+func TestADateThatCouldMeanTwoDaysIsPointedOut(t *testing.T) {
+	for _, tt := range []struct{ name, text, want string }{
+		{"a.md", "# Notes\n\nDate: 01/02/2024\n", "a.md:3: 01/02/2024 could be either of two days"},
+		{"a.md", "---\ndate: 3.4.24\n---\n", "a.md:2: 3.4.24 could be"},
+		{"a.md", "Date: 13/02/2024\n", "<nil>"},
+		{"2024-02-01.md", "Date: 01/02/2024\n", "<nil>"},
+		{"a.md", "We met on 01/02/2024.\n", "<nil>"},
+	} {
+		if got := fmt.Sprint(CheckDate(tt.name, []byte(tt.text))); !strings.HasPrefix(got, tt.want) {
+			t.Errorf("%q gives %s, want %s", tt.text, got, tt.want)
 		}
 	}
 }
