@@ -33,7 +33,7 @@ New here? "osr demo" needs no key. Then "osr init" and "osr serve".`,
 		}
 	}
 	a := newApp(root)
-	group("Set up", a.initCommand(), a.checkCommand(), a.catalogueCommand(), a.indexCommand(), a.keysCommand())
+	group("Set up", a.initCommand(), a.checkCommand(), a.schemaCommand(), a.catalogueCommand(), a.indexCommand(), a.keysCommand())
 	group("Run", a.demoCommand(), a.serveCommand(), a.mcpCommand())
 	group("Try one request", a.routeCommand(), a.guardCommand(), a.searchCommand())
 	group("Measure and improve", a.ledgerCommand(), a.evalCommand(), a.trainCommand(), a.learnedCommand())
