@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -37,8 +38,24 @@ func (c Caller) id(path string) string {
 // Memory holds what callers were lately shown. It is safe for concurrent use.
 type Memory struct {
 	Shelf shelf.Shelf
-	// adding keeps two parts of one source from overwriting each other.
-	adding sync.Mutex
+	// adding holds a channel for each source that is being added to, which is closed when that is done.
+	adding sync.Map
+}
+
+// lock keeps two parts of one source from overwriting each other. The shelf may be a
+// database, and so no other source is kept waiting.
+func (m *Memory) lock(key, id string) (unlock func()) {
+	source, done := [2]string{key, id}, make(chan struct{})
+	for {
+		other, taken := m.adding.LoadOrStore(source, done)
+		if !taken {
+			return func() {
+				m.adding.Delete(source)
+				close(done)
+			}
+		}
+		<-other.(chan struct{})
+	}
 }
 
 // Add notes that a caller was shown parts of sources.
@@ -50,8 +67,10 @@ func (m *Memory) Add(ctx context.Context, now time.Time, caller Caller, parts ..
 	for i, part := range parts {
 		ids[i] = caller.id(part.Path)
 	}
-	m.adding.Lock()
-	defer m.adding.Unlock()
+	// All take their locks in one order, so that no two wait for each other.
+	for _, id := range slices.Compact(slices.Sorted(slices.Values(ids))) {
+		defer m.lock(caller.Key, id)()
+	}
 	records, err := m.Shelf.Get(ctx, caller.Key, now.Add(-lifetime), ids...)
 	if err != nil {
 		return err

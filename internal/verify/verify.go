@@ -69,6 +69,9 @@ var (
 	footnote  = regexp.MustCompile(`^\^?\d{1,2}$`)
 	bullet    = regexp.MustCompile(`^\s*\d{1,2}[.)]\s`)
 	quotation = regexp.MustCompile(`"([^"]+)"|“([^”]+)”`)
+	// enclosed is stricter than quotation, so that marks for inches on two lines are not taken for a pair.
+	enclosed  = regexp.MustCompile(`\B"[^\s"](?:[^"]*[^\s"])?"\B|“[^“”]+”`)
+	lineBreak = regexp.MustCompile(`\s*\n[\s>]*`)
 )
 
 // Answer runs the checks that need no model. A line has to agree with the sources that it cites or,
@@ -83,7 +86,7 @@ func Answer(answer string, citations []string, retrieved func(path string) (Sour
 	for _, citation := range citations {
 		all = append(all, pathOf(citation, known))
 	}
-	lines := strings.Split(answer, "\n")
+	lines := strings.Split(unwrapQuotations(answer), "\n")
 	cited := make([][]string, len(lines))
 	for i := range lines {
 		lines[i], cited[i] = takeCitations(bullet.ReplaceAllString(lines[i], ""), known)
@@ -113,6 +116,11 @@ func Answer(answer string, citations []string, retrieved func(path string) (Sour
 		})
 	}
 	return r
+}
+
+// unwrapQuotations puts each quotation on one line, which is then that of its citation too.
+func unwrapQuotations(answer string) string {
+	return enclosed.ReplaceAllStringFunc(answer, func(quote string) string { return lineBreak.ReplaceAllString(quote, " ") })
 }
 
 func (r *Report) checkLine(line string, inAny func(holds func(*Evidence) bool) bool) {
