@@ -38,9 +38,9 @@ type request interface {
 // the output was sent, so that a cut answer is no fault of the model's.
 func (c *Checker) Find(req request, answer *wire.Answer, limited bool) string {
 	switch {
-	case answer.Finish == "length" && limited, answer.Finish == "content_filter", answer.Other:
+	case answer.Finish == wire.Cut && limited, answer.Finish == wire.Filtered, answer.Other:
 		return ""
-	case answer.Finish == "length":
+	case answer.Finish == wire.Cut:
 		return "the answer was cut short"
 	case len(answer.ToolCalls) == 0 && strings.TrimSpace(answer.Text) == "":
 		return "the answer is empty"

@@ -11,10 +11,10 @@ import (
 
 	"osr/catalogue"
 	"osr/internal/conversation"
-	"osr/internal/equip"
 	"osr/internal/relevance"
 	"osr/internal/wire"
 	"osr/internal/wire/bridge"
+	"osr/internal/wire/chat"
 	"osr/router/learn"
 )
 
@@ -55,7 +55,7 @@ func (p *plan) equip(ctx context.Context, learned *learn.State) error {
 	start := opening(p.request.Messages)
 	if options.MaxTools > 0 && p.request.Tools != "" {
 		match := p.setup.matcherOf(p.request.Tools).Match(ctx, catalogue.Tool, sought(start), new(relevance.Memory))
-		body, p.dropped = equip.Trim(body, options.MaxTools, func(name string) float64 {
+		body, p.dropped = chat.TrimTools(body, options.MaxTools, func(name string) float64 {
 			chance, _ := match.Fit(&catalogue.Entry{ID: name})
 			return chance
 		})
@@ -65,7 +65,7 @@ func (p *plan) equip(ctx context.Context, learned *learn.State) error {
 		skills := fitting(p.rankKind(catalogue.Skill, requestOf(start), learned), len(p.setup.entries))
 		if i := slices.IndexFunc(skills, func(e *catalogue.Entry) bool { return p.setup.listing.Item(e.ID) != nil }); i >= 0 {
 			p.skill = skills[i].ID
-			body = equip.Instruct(body, p.skill, p.setup.listing.Item(p.skill).Skill.Instructions)
+			body = chat.AddSkill(body, p.skill, p.setup.listing.Item(p.skill).Skill.Instructions)
 		}
 	}
 	if body == p.request.Body {
@@ -89,7 +89,7 @@ func (s *Setup) matcherOf(tools string) *relevance.Matcher {
 	matcher, ok := s.toolLists.Get(key)
 	if !ok {
 		// A part of the request's body would keep all of it in memory, with the user's words.
-		matcher = relevance.NewMatcher(equip.Entries(strings.Clone(tools)), s.matcher.Embedder())
+		matcher = relevance.NewMatcher(chat.ToolEntries(strings.Clone(tools)), s.matcher.Embedder())
 		s.toolLists.Add(key, matcher)
 	}
 	return matcher

@@ -12,7 +12,6 @@ import (
 	"osr/configs"
 	"osr/internal/corpus"
 	"osr/internal/corpus/document"
-	"osr/internal/research"
 	"osr/internal/search"
 	"osr/internal/tokens"
 	"osr/internal/toolbox"
@@ -32,7 +31,7 @@ const (
 // A reading is a document on its way through research.
 type reading struct {
 	toolbox.Passage
-	findings []research.Finding
+	findings []toolbox.Finding
 	// dropped says why it has no findings, and err is set if that is because nobody could read it.
 	dropped string
 	err     error
@@ -126,11 +125,11 @@ func (t *toolCall) delegate(ctx context.Context, question string, readings []*re
 		reader := &exchange{Engine: t.Engine, plan: &own, call: t.call, receipt: t.receipt, spent: before}
 		readers = append(readers, reader)
 		work.Go(func() {
-			reply, err := reader.ask(ctx, t.setup.Config.Toolbox.Reader, research.Instructions,
-				research.Prompt(question, r.String(), document.DayOf(t.began), newest))
+			reply, err := reader.ask(ctx, t.setup.Config.Toolbox.Reader, toolbox.ReaderInstructions,
+				toolbox.ReaderPrompt(question, r.String(), document.DayOf(t.began), newest))
 			if err != nil {
 				r.dropped, r.err = "not read ("+causeOf(err)+")", err
-			} else if read, err := research.Read(reply); err != nil {
+			} else if read, err := toolbox.ParseReading(reply); err != nil {
 				r.dropped = "not read (" + err.Error() + ")"
 			} else if r.findings = read.Findings; r.findings == nil {
 				r.dropped = strings.ReplaceAll(read.Verdict, "_", " ")
@@ -165,7 +164,7 @@ func (t *toolCall) prove(ctx context.Context, readings []*reading) string {
 	for _, r := range readings {
 		evidence := verify.NewEvidence(string(r.Date) + "\n" + r.Text)
 		total += len(r.findings)
-		r.findings = slices.DeleteFunc(r.findings, func(f research.Finding) bool { return !f.Stands(evidence) })
+		r.findings = slices.DeleteFunc(r.findings, func(f toolbox.Finding) bool { return !f.Stands(evidence) })
 		for _, f := range r.findings {
 			sources, claims = append(sources, toolbox.Passage{Source: r.Source, Date: r.Date, Text: f.Quote}.String()), append(claims, f.Claim)
 		}
@@ -180,7 +179,7 @@ func (t *toolCall) prove(ctx context.Context, readings []*reading) string {
 	}
 	checked, dropped := 0, 0
 	for _, r := range readings {
-		var kept []research.Finding
+		var kept []toolbox.Finding
 		for _, f := range r.findings {
 			if checked++; supported[checked-1] {
 				kept = append(kept, f)

@@ -56,19 +56,19 @@ func (l *Listing) warn(file, fix, format string, args ...any) {
 	l.Warnings = append(l.Warnings, configs.Problem{File: cmp.Or(file, l.Config.File), What: fmt.Sprintf(format, args...), Fix: fix})
 }
 
-// A shelf is what a folder of skills holds.
-type shelf struct {
+// A skillFolder is a configured folder with what it holds.
+type skillFolder struct {
 	configs.SkillFolder
 	skills   []skill.Skill
 	warnings []skill.Warning
 }
 
-func readShelves(config *configs.Config) (shelves []shelf) {
+func readSkillFolders(config *configs.Config) (folders []skillFolder) {
 	for _, folder := range config.SkillFolders {
 		skills, warnings := skill.Find(folder.Path)
-		shelves = append(shelves, shelf{folder, skills, warnings})
+		folders = append(folders, skillFolder{folder, skills, warnings})
 	}
-	return shelves
+	return folders
 }
 
 // An offer is an entry that has yet to get its id.
@@ -86,12 +86,12 @@ func (s *state) list() *Listing {
 	for i := range s.config.Peers {
 		offers = append(offers, s.offersOf(&s.config.Peers[i], l)...)
 	}
-	for _, shelf := range s.shelves {
-		for _, w := range shelf.warnings {
+	for _, folder := range s.folders {
+		for _, w := range folder.warnings {
 			l.warn(w.File, w.Fix, "%s", w.What)
 		}
-		for i := range shelf.skills {
-			if o := skillOffer(shelf.ID, shelf.Entry, &shelf.skills[i]); s.admits(&o.entry, l) {
+		for i := range folder.skills {
+			if o := skillOffer(folder.ID, folder.Entry, &folder.skills[i]); s.admits(&o.entry, l) {
 				offers = append(offers, o)
 			}
 		}

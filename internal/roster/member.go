@@ -29,29 +29,29 @@ const (
 	cardLife, longestRetry = 5 * time.Minute, 30 * time.Second
 )
 
-// A way is all that decides how a peer is reached.
-type way struct {
+// An access is all that decides how a peer is reached.
+type access struct {
 	id   string
 	kind catalogue.Kind
 	mcpclient.Server
 }
 
-func wayTo(p *configs.Peer, transport http.RoundTripper, maxBody int64) way {
+func accessTo(p *configs.Peer, transport http.RoundTripper, maxBody int64) access {
 	address := peer.Address{URL: p.URL, Header: http.Header{}, Transport: transport, MaxBody: maxBody}
 	for name, value := range p.Headers {
 		address.Header.Set(name, strings.ReplaceAll(value, "{key}", strings.TrimSpace(os.Getenv(p.APIKeyEnv))))
 	}
-	return way{p.ID, p.Entry.Kind, mcpclient.Server{Command: p.Command, Dir: p.Dir, Env: p.Env, Address: address}}
+	return access{p.ID, p.Entry.Kind, mcpclient.Server{Command: p.Command, Dir: p.Dir, Env: p.Env, Address: address}}
 }
 
-func (w way) same(other way) bool {
+func (a access) same(other access) bool {
 	// Transports are in use, so they can only be compared by identity.
-	return w.Transport == other.Transport && reflect.DeepEqual(w, other)
+	return a.Transport == other.Transport && reflect.DeepEqual(a, other)
 }
 
 // A member is a peer, with a client of one kind or the other.
 type member struct {
-	way    way
+	access access
 	server *mcpclient.Client
 	agent  *agent.Client
 	// file keeps what it said.
@@ -75,14 +75,14 @@ type description struct {
 	Card    agent.Card       `json:"card,omitzero"`
 }
 
-func newMember(w way, dataDir string) *member {
+func newMember(a access, dataDir string) *member {
 	// Another command or address may offer other things under the same id.
-	identity := sha256.Sum256(fmt.Appendf(nil, "%q %q %q %q", w.id, w.kind, w.Command, w.URL))
-	m := &member{way: w, answered: make(chan struct{}), file: filepath.Join(dataDir, "peers", fmt.Sprintf("%x.json", identity[:12]))}
-	if w.kind == catalogue.Agent {
-		m.agent = agent.New(w.Address)
+	identity := sha256.Sum256(fmt.Appendf(nil, "%q %q %q %q", a.id, a.kind, a.Command, a.URL))
+	m := &member{access: a, answered: make(chan struct{}), file: filepath.Join(dataDir, "peers", fmt.Sprintf("%x.json", identity[:12]))}
+	if a.kind == catalogue.Agent {
+		m.agent = agent.New(a.Address)
 	} else {
-		m.server = mcpclient.New(w.Server)
+		m.server = mcpclient.New(a.Server)
 	}
 	m.said, m.unread = load(m.file)
 	return m

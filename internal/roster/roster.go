@@ -45,7 +45,7 @@ type Roster struct {
 type state struct {
 	config  *configs.Config
 	members map[string]*member
-	shelves []shelf
+	folders []skillFolder
 	// owners gives the source that each name without a prefix has stood for.
 	owners map[string]string
 	// guard screens descriptions, and is nil if the guard on injection is off.
@@ -70,14 +70,14 @@ func Stored(config *configs.Config) (*Listing, error) {
 
 // under returns the state for another configuration. A peer that is reached as before keeps its member.
 func (s *state) under(config *configs.Config, transport func(*catalogue.Entry) http.RoundTripper) (next state, err error) {
-	next = state{config: config, members: map[string]*member{}, shelves: readShelves(config), owners: map[string]string{}}
+	next = state{config: config, members: map[string]*member{}, folders: readSkillFolders(config), owners: map[string]string{}}
 	maps.Copy(next.owners, s.owners)
 	for _, p := range config.Peers {
-		way := wayTo(&p, transport(&p.Entry), config.MaxBody)
-		if kept := s.members[p.ID]; kept != nil && kept.way.same(way) {
+		access := accessTo(&p, transport(&p.Entry), config.MaxBody)
+		if kept := s.members[p.ID]; kept != nil && kept.access.same(access) {
 			next.members[p.ID] = kept
 		} else {
-			next.members[p.ID] = newMember(way, config.DataDir)
+			next.members[p.ID] = newMember(access, config.DataDir)
 		}
 	}
 	if settings := config.Default.Guard; settings.Injection != configs.Off && len(config.Peers)+len(config.SkillFolders) > 0 {
@@ -142,11 +142,11 @@ func (r *Roster) Follow() {
 	r.work.Go(func() {
 		for pause(r.life, rereadEvery) {
 			config := r.snapshot().config
-			shelves := readShelves(config)
+			folders := readSkillFolders(config)
 			r.update(func() bool {
-				changed := r.state.config == config && !reflect.DeepEqual(shelves, r.state.shelves)
+				changed := r.state.config == config && !reflect.DeepEqual(folders, r.state.folders)
 				if changed {
-					r.state.shelves = shelves
+					r.state.folders = folders
 				}
 				return changed
 			})
@@ -179,14 +179,14 @@ func (r *Roster) hear(m *member, said description, askErr error) (err error) {
 		first, m.asked = !m.asked, true
 		if m.down = askErr != nil; m.down {
 			if !wasDown {
-				r.log.Warn("a server or agent is down, and osr keeps trying it", "id", m.way.id, "error", explained(askErr))
+				r.log.Warn("a server or agent is down, and osr keeps trying it", "id", m.access.id, "error", explained(askErr))
 			}
 			return !wasDown
 		}
 		changed := !reflect.DeepEqual(said, m.said)
 		if m.said, m.unread = said, nil; changed {
 			if err = said.store(m.file); err != nil {
-				r.log.Warn("what a server or agent offers could not be stored for use offline", "id", m.way.id, "error", err)
+				r.log.Warn("what a server or agent offers could not be stored for use offline", "id", m.access.id, "error", err)
 			}
 		}
 		return changed || wasDown

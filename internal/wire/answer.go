@@ -133,7 +133,7 @@ func Restore(document string, mask *guard.Mask) string {
 	copied := 0
 	var walk func(name string, value gjson.Result, depth int)
 	walk = func(name string, value gjson.Result, depth int) {
-		if value.Type == gjson.JSON && depth < MaxDepth {
+		if value.Type == gjson.JSON && depth < maxDepth {
 			value.ForEach(func(key, inner gjson.Result) bool {
 				walk("", key, depth+1)
 				walk(key.Str, inner, depth+1)

@@ -12,8 +12,8 @@ import (
 )
 
 const (
-	// MaxDepth is how deeply a request's objects and arrays may nest.
-	MaxDepth = 128
+	// maxDepth is how deeply a request's objects and arrays may nest.
+	maxDepth = 128
 	// maxTokens bounds the keys, values and brackets of a request, each of which takes far more memory to read than to send.
 	maxTokens = 500_000
 )
@@ -51,10 +51,10 @@ func checkSyntax(body []byte) error {
 			return invalid("the request is not valid JSON: %v", err)
 		case count > maxTokens:
 			return Errorf(RequestTooLarge, "the request has more than %d keys and values; send it in parts", maxTokens)
-		case decoder.StackDepth() > MaxDepth:
+		case decoder.StackDepth() > maxDepth:
 			top, _, _ := strings.Cut(fieldName(decoder.StackPointer()), ".")
 			top, _, _ = strings.Cut(top, "[")
-			return Invalid(top, "nests deeper than %d levels; flatten it", MaxDepth)
+			return Invalid(top, "nests deeper than %d levels; flatten it", maxDepth)
 		case decoder.StackDepth() == 0:
 			if _, err := decoder.ReadToken(); !errors.Is(err, io.EOF) {
 				return invalid("the request has more after its JSON object; send one object")

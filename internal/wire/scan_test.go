@@ -23,7 +23,7 @@ func FuzzScanner(f *testing.F) {
 				t.Fatalf("%s does not stand at %d", value.Raw, value.Index)
 			}
 			switch {
-			case depth > MaxDepth:
+			case depth > maxDepth:
 			case value.IsObject():
 				object := map[string]any{}
 				for _, member := range Members(value) {

@@ -1,5 +1,4 @@
-// Package equip rewrites a chat completion so that the model gets a skill's instructions, or fewer tools.
-package equip
+package chat
 
 import (
 	"cmp"
@@ -12,37 +11,37 @@ import (
 	"osr/internal/wire"
 )
 
-// defined returns the part of a tool, a call or a choice that holds the name. Tools that a provider runs have none.
-func defined(tool gjson.Result) gjson.Result {
+// definitionOf returns the part of a tool, a call or a choice that holds the name. Tools that a provider runs have none.
+func definitionOf(tool gjson.Result) gjson.Result {
 	if custom := tool.Get("custom"); custom.Exists() {
 		return custom
 	}
 	return tool.Get("function")
 }
 
-func nameOf(tool gjson.Result) string { return defined(tool).Get("name").Str }
+func toolName(tool gjson.Result) string { return definitionOf(tool).Get("name").Str }
 
-// Entries describes a request's tools, each name once.
-func Entries(tools string) (entries []catalogue.Entry) {
+// ToolEntries describes a request's tools, each name once.
+func ToolEntries(tools string) (entries []catalogue.Entry) {
 	seen := map[string]bool{"": true}
 	for _, tool := range gjson.Parse(tools).Array() {
-		if name := nameOf(tool); !seen[name] {
+		if name := toolName(tool); !seen[name] {
 			seen[name] = true
 			entries = append(entries, catalogue.Entry{
-				ID: name, Kind: catalogue.Tool, Description: defined(tool).Get("description").Str, InputSchema: []byte(defined(tool).Get("parameters").Raw),
+				ID: name, Kind: catalogue.Tool, Description: definitionOf(tool).Get("description").Str, InputSchema: []byte(definitionOf(tool).Get("parameters").Raw),
 			})
 		}
 	}
 	return entries
 }
 
-// Trim keeps the most tools with the best chances, and beside them any that tool_choice names, that the
+// TrimTools keeps the most tools with the best chances, and beside them any that tool_choice names, that the
 // conversation has used, or that the provider runs. They keep their order and their bytes. It returns how many it dropped.
-func Trim(body string, most int, chance func(name string) float64) (trimmed string, dropped int) {
+func TrimTools(body string, most int, chance func(name string) float64) (trimmed string, dropped int) {
 	tools := gjson.Get(body, "tools").Array()
 	var names []string
 	for _, tool := range tools {
-		if name := nameOf(tool); name != "" {
+		if name := toolName(tool); name != "" {
 			names = append(names, name)
 		}
 	}
@@ -53,12 +52,12 @@ func Trim(body string, most int, chance func(name string) float64) (trimmed stri
 	}
 	choice := gjson.Get(body, "tool_choice")
 	for _, named := range slices.Concat([]gjson.Result{choice}, choice.Get("allowed_tools.tools").Array(), gjson.Get(body, "messages.#.tool_calls|@flatten").Array()) {
-		keep[nameOf(named)] = true
+		keep[toolName(named)] = true
 	}
 
 	var kept []string
 	for _, tool := range tools {
-		if keep[nameOf(tool)] {
+		if keep[toolName(tool)] {
 			kept = append(kept, tool.Raw)
 		}
 	}
@@ -68,8 +67,8 @@ func Trim(body string, most int, chance func(name string) float64) (trimmed stri
 	return wire.SetRaw(body, "tools", wire.Array(kept)), len(tools) - len(kept)
 }
 
-// Instruct adds a skill's instructions to the end of the system prompt, or as one if there is none. Many models take only one.
-func Instruct(body, skill, instructions string) string {
+// AddSkill adds a skill's instructions to the end of the system prompt, or as one if there is none. Many models take only one.
+func AddSkill(body, skill, instructions string) string {
 	text := fmt.Sprintf("Follow the skill %q where it applies:\n\n%s", skill, instructions)
 	first := gjson.Get(body, "messages.0")
 	switch role, content := first.Get("role").Str, first.Get("content"); {
