@@ -20,6 +20,12 @@ import (
 	"osr/internal/wire"
 )
 
+// An Outside is a search that another party runs, such as a web API or an MCP tool.
+type Outside interface {
+	// Search fails with a *provider.Failure.
+	Search(ctx context.Context, q corpus.Query) ([]corpus.Hit, error)
+}
+
 // An API is an outside search over HTTP.
 type API struct {
 	configs.SearchAPI

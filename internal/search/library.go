@@ -1,7 +1,6 @@
 package search
 
 import (
-	"context"
 	"crypto/sha256"
 	"errors"
 	"fmt"
@@ -75,47 +74,6 @@ func indexPath(config *configs.Config, c *configs.Corpus) string {
 	return filepath.Join(config.IndexDir(), fmt.Sprintf("%.40s-%x.db", unsafeInName.ReplaceAllString(c.ID, "_"), digest[:4]))
 }
 
-// leftOut returns the paths in a corpus that are no part of it: data_dir and the configuration, which a
-// corpus such as "." would show to every key, and the on-premises corpora whose text it would let leave.
-func leftOut(config *configs.Config, c *configs.Corpus) ([]string, error) {
-	dir := resolved(c.Path)
-	if resolved(config.DataDir) == dir {
-		return nil, errors.New("its folder is data_dir; give them a folder each")
-	}
-	paths := []string{config.DataDir, config.File, keyFile(config)}
-	for _, other := range config.Corpora {
-		if other.OnPrem && !c.OnPrem {
-			paths = append(paths, other.Path)
-		}
-	}
-	var excluded []string
-	for _, path := range paths {
-		if inside, err := filepath.Rel(dir, resolved(path)); path != "" && err == nil && filepath.IsLocal(inside) {
-			excluded = append(excluded, filepath.ToSlash(inside))
-		}
-	}
-	return excluded, nil
-}
-
-func keyFile(config *configs.Config) string {
-	if config.TLS == nil {
-		return ""
-	}
-	return config.TLS.KeyFile
-}
-
-// resolved makes a path absolute, and follows the links in as much of it as exists.
-func resolved(path string) string {
-	path, _ = filepath.Abs(path) // Without a working folder, opening it fails too.
-	if target, err := filepath.EvalSymlinks(path); err == nil {
-		return target
-	}
-	if parent := filepath.Dir(path); parent != path && path != "" {
-		return filepath.Join(resolved(parent), filepath.Base(path))
-	}
-	return path
-}
-
 // Model returns the model that embeds a corpus in process. It is not fetched if it is missing.
 func (l *Library) Model(c *configs.Corpus) (corpus.Model, error) {
 	dir := c.ModelFolder
@@ -144,10 +102,4 @@ func (l *Library) Close() (err error) {
 	}
 	clear(l.corpora)
 	return err
-}
-
-// An Outside is a search that another party runs, such as a web API or an MCP tool.
-type Outside interface {
-	// Search fails with a *provider.Failure.
-	Search(ctx context.Context, q corpus.Query) ([]corpus.Hit, error)
 }
