@@ -132,7 +132,7 @@ func (s *scanner) streetBeforeName(w word, after int) int {
 	for i := 0; name.is(particle) && i < 3; i++ {
 		name, linked = s.wordAt(name.end+1), true
 	}
-	if name.letters < 2 && !linked || !name.capitalised() && (english || name.is(stop)) && !linked || english && !linked && name.is(common|proper) && !name.is(forename|surname) && !s.has(w.start, "Via R") {
+	if !linked && !s.namesStreet(w, name, english) {
 		return 0
 	}
 	t := s.tailAfter(after, true)
@@ -146,6 +146,15 @@ func (s *scanner) streetBeforeName(w word, after int) int {
 		return s.addAddress(start, t, possible)
 	}
 	return 0
+}
+
+// namesStreet reports whether the word right after one such as "rue" can be a street's name. After an
+// English word it must be a capitalised name that is nothing else, but for "Via Roma" and its like.
+func (s *scanner) namesStreet(kind, name word, english bool) bool {
+	if name.letters < 2 || !name.capitalised() && (english || name.is(stop)) {
+		return false
+	}
+	return !english || !name.is(common|proper) || name.is(forename|surname) || s.has(kind.start, "Via R")
 }
 
 // addressAfter reads what follows a label such as "address:" or "lives at", when

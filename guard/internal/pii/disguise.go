@@ -1,7 +1,7 @@
 package pii
 
 import (
-	b64 "encoding/base64"
+	"encoding/base64"
 	"strings"
 	"unicode/utf8"
 )
@@ -129,17 +129,17 @@ func (s *scanner) encoded(start int) int {
 	if start < s.encodedEnd || s.oneOf(start-1, "+/") {
 		return 0
 	}
-	end := s.skipUpTo(start, alnum|base64, longestEncoded)
+	end := s.skipUpTo(start, alnum|base64Mark, longestEncoded)
 	s.encodedEnd = end
 	if end-start < 12 || end-start == longestEncoded {
 		return 0
 	}
 	written := strings.TrimRight(s.cut(start, end), "=")
 	var head [6]byte
-	if _, err := b64.RawStdEncoding.Decode(head[:], []byte(s.cut(start, start+8))); err != nil || !isPrintable(head[:]) {
+	if _, err := base64.RawStdEncoding.Decode(head[:], []byte(s.cut(start, start+8))); err != nil || !isPrintable(head[:]) {
 		return 0
 	}
-	decoded, err := b64.RawStdEncoding.DecodeString(written)
+	decoded, err := base64.RawStdEncoding.DecodeString(written)
 	if err != nil || !utf8.Valid(decoded) {
 		return 0
 	}

@@ -58,8 +58,8 @@ func (s *scanner) key(start int) int {
 	case s.has(start, jwtOpening):
 		return s.webToken(start)
 	case s.has(start, webhook):
-		if path := start + len(webhook); looksRandom(s.cut(path, s.skipUpTo(path, alnum|base64, sampleSize))) {
-			return s.add(start, s.skip(path, alnum|base64), Secret, proven, "the secret address of a webhook")
+		if path := start + len(webhook); looksRandom(s.cut(path, s.skipUpTo(path, alnum|base64Mark, sampleSize))) {
+			return s.add(start, s.skip(path, alnum|base64Mark), Secret, proven, "the secret address of a webhook")
 		}
 	}
 	for _, f := range keyFormats {
@@ -119,7 +119,7 @@ func (s *scanner) privateKey(begin int) int {
 			}
 			break
 		}
-		if next := s.skip(i, alnum|base64); next > i {
+		if next := s.skip(i, alnum|base64Mark); next > i {
 			if next-i >= shortestLine || end > 0 && i-end <= 2 && s.at(next-1) == '=' {
 				end, last = next, next
 			}

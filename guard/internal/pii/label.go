@@ -2,7 +2,7 @@ package pii
 
 import "strings"
 
-// A cue is what a word announces. words/cues.txt has the words.
+// A cue is what a word announces. words/cues.txt has the words. Their order matters, since code tests for ranges of them.
 type cue uint8
 
 const (

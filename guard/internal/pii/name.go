@@ -111,7 +111,10 @@ func (s *scanner) nameLabel(start int) (c cue, asField bool) {
 	}
 	gap := s.cut(l.end, start)
 	asField = gap == "" || strings.ContainsAny(gap, ":=>")
-	if strings.ContainsAny(gap, ".;{}|") || strings.Contains(gap, `",`) || l.cue <= cueField && strings.Contains(gap, ",") || !asField && l.cue != cueGreeting && l.cue != cueNamed && strings.ContainsAny(gap, "\n)") {
+	switch {
+	case strings.ContainsAny(gap, ".;{}|"), strings.Contains(gap, `",`), // the label's sentence or value has ended
+		l.cue <= cueField && strings.Contains(gap, ","),
+		!asField && l.cue != cueGreeting && l.cue != cueNamed && strings.ContainsAny(gap, "\n)"):
 		return noCue, false
 	}
 	return l.cue, asField
@@ -144,8 +147,7 @@ func (s *scanner) nameWords(n *name, i int, words []word) (_ []word, initials in
 		switch {
 		case w.letters == 0 || len(words) == mostNameWords:
 			return words, initials
-		case w.letters == 1 && (s.at(w.end) == '.' && !s.is(w.end+1, lower) || len(words) > 0 && s.at(w.end) == ' ' && (w.style == titleCase || words[0].is(forename) && s.wordAt(w.end+1).is(surname))) &&
-			(w.style == titleCase || len(words) > 0 && words[0].style == lowerCase):
+		case w.letters == 1 && s.isInitial(w, words):
 			if pending++; s.at(next) == '.' {
 				if next++; len(words) == 1 {
 					n.end = next // "Brenda M."
@@ -172,6 +174,17 @@ func (s *scanner) nameWords(n *name, i int, words []word) (_ []word, initials in
 		}
 	}
 	return words, initials
+}
+
+// isInitial reports whether a single letter, after the words of a name so far, is an initial.
+func (s *scanner) isInitial(w word, before []word) bool {
+	if w.style != titleCase && (len(before) == 0 || before[0].style != lowerCase) {
+		return false
+	}
+	if s.at(w.end) == '.' {
+		return !s.is(w.end+1, lower)
+	}
+	return len(before) > 0 && s.at(w.end) == ' ' && (w.style == titleCase || before[0].is(forename) && s.wordAt(w.end+1).is(surname))
 }
 
 // isSurnameFirst reports whether w begins a name such as "Okafor, Natalia".

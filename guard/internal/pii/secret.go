@@ -157,7 +157,7 @@ func (s *scanner) weighPassword(a assignment, value string) certainty {
 		return rejected
 	case !a.operator && !a.copula:
 		// "Pass 2nd" and "password 8-20" are prose.
-		if mixed && letters >= 3 && count(value, joiner) == 0 && (symbols || digits > 0 && s.is(s.prevEnd-5, letter) && count(value, base64) == 0) {
+		if mixed && letters >= 3 && count(value, joiner) == 0 && (symbols || digits > 0 && s.is(s.prevEnd-5, letter) && count(value, base64Mark) == 0) {
 			return likely
 		}
 	case mixed:

@@ -113,7 +113,7 @@ func (s *scanner) tailPart(t *tail, start int, anyCase bool) (end int, small boo
 	case w.letters == 0, s.oneOf(w.end, ":@(=_") && !w.is(unit), s.at(w.end) == '.' && s.is(w.end+1, lower), s.is(w.end, digit):
 		return start, false
 	case w.style == lowerCase:
-		if w.is(particle|unit|street|strasse|numbering) || s.has(start, "and ") && s.has(s.labels.address.end-len("corner of"), "corner of") && start-s.labels.address.end < 48 || !w.is(stop|common) && (anyCase || !t.postcode) || anyCase && !w.is(stop) {
+		if w.is(particle|unit|street|strasse|numbering) || s.joinsCorner(start) || !w.is(stop|common) && (anyCase || !t.postcode) || anyCase && !w.is(stop) {
 			return w.end, !w.is(street) || t.parts == 0
 		}
 		return start, false
@@ -123,4 +123,10 @@ func (s *scanner) tailPart(t *tail, start int, anyCase bool) (end int, small boo
 	}
 	t.named, t.dated = t.named || w.letters > 2, t.dated || w.is(month)
 	return w.end, false
+}
+
+// joinsCorner reports whether the "and" of "the corner of Oak and Main" is at i.
+func (s *scanner) joinsCorner(i int) bool {
+	label := s.labels.address.end
+	return s.has(i, "and ") && s.has(label-len("corner of"), "corner of") && i-label < 48
 }

@@ -13,14 +13,14 @@ const (
 	lower class = 1 << iota
 	upper
 	digit
-	blank    // space or tab
-	newline  // CR or LF
-	quote    // " ' `
-	high     // part of a character outside ASCII
-	hexDigit // 0-9 a-f A-F
-	joiner   // - _
-	base64   // + / =
-	mark     // any other that the main loop stops at
+	blank      // space or tab
+	newline    // CR or LF
+	quote      // " ' `
+	high       // part of a character outside ASCII
+	hexDigit   // 0-9 a-f A-F
+	joiner     // - _
+	base64Mark // + / =
+	mark       // any other that the main loop stops at
 
 	letter = lower | upper
 	alnum  = letter | digit
@@ -31,7 +31,7 @@ var classes = func() (table [256]class) {
 	for c, members := range map[class]string{
 		lower: "abcdefghijklmnopqrstuvwxyz", upper: "ABCDEFGHIJKLMNOPQRSTUVWXYZ", digit: "0123456789",
 		blank: " \t", newline: "\r\n", quote: "\"'`", hexDigit: "0123456789abcdefABCDEF",
-		joiner: "-_", base64: "+/=", mark: "@:?=(\t\n#",
+		joiner: "-_", base64Mark: "+/=", mark: "@:?=(\t\n#",
 	} {
 		for _, b := range []byte(members) {
 			table[b] |= c
