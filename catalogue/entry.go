@@ -1,5 +1,8 @@
 // Package catalogue describes what osr can route to: entries of every kind,
 // their prices, and a built-in list of well-known models.
+//
+// An [Entry] has a [Price], which turns the [Usage] of a call into [Money].
+// [Builtin] knows models by name, and [List.With] lays newer [Prices] over it.
 package catalogue
 
 import (

@@ -1,6 +1,9 @@
 // Package guard finds personal data, secrets and prompt injection in the texts
 // of a request, and masks and restores what it found. It uses neither the
 // network nor the disk, and its time is linear in the input.
+//
+// [Guard.Screen] reports what it finds. [NewMask] swaps those values for placeholders,
+// and the same [Mask] swaps them back in the answer, whole or as a stream.
 package guard
 
 import (

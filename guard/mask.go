@@ -1,6 +1,7 @@
 package guard
 
 import (
+	"iter"
 	"maps"
 	"slices"
 	"strconv"
@@ -221,7 +222,7 @@ func placeholderEnd(s string, start int) (end int, closed bool) {
 }
 
 // placeholdersIn yields the bounds of all that looks like a placeholder.
-func placeholdersIn(s string) func(yield func(start, end int) bool) {
+func placeholdersIn(s string) iter.Seq2[int, int] {
 	return func(yield func(start, end int) bool) {
 		for at := 0; ; {
 			i := strings.IndexByte(s[at:], '[')

@@ -58,7 +58,7 @@ func (l *Ledger) findKey(ctx context.Context, hash []byte) (Key, error) {
 		}
 	}
 	var inUse bool
-	if err := l.lookUp(ctx, with("SELECT EXISTS (SELECT 1 FROM keys)"), &inUse); err != nil {
+	if err := l.lookUp(ctx, bind("SELECT EXISTS (SELECT 1 FROM keys)"), &inUse); err != nil {
 		return Key{}, err
 	}
 	if inUse {

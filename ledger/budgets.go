@@ -79,11 +79,11 @@ func spendingArgs(key, requestID string) []any {
 }
 
 func (l *Ledger) spending(ctx context.Context, key, requestID string) (s Spending, err error) {
-	err = l.lookUp(ctx, with(selectSpending, spendingArgs(key, requestID)...), &s.Today, &s.ThisMonth, &s.Total, &s.Held)
+	err = l.lookUp(ctx, bind(selectSpending, spendingArgs(key, requestID)...), &s.Today, &s.ThisMonth, &s.Total, &s.Held)
 	return s, err
 }
 
-// Spending returns what counts against a key's budgets.
+// Spending returns what counts against the budgets of the key with that name.
 func (l *Ledger) Spending(ctx context.Context, key string) (Spending, error) {
 	return l.spending(ctx, key, "")
 }
@@ -107,7 +107,7 @@ func (l *Ledger) Reserve(ctx context.Context, ifLost *Request, amount catalogue.
 	for {
 		args := append(spendingArgs(ifLost.Key, ifLost.ID), amount, l.owner, time.Now().Add(holdLife).UnixMicro(), string(row),
 			room(budgets.Daily), room(budgets.Monthly), room(budgets.Total))
-		granted, err := l.writer.await(ctx, &pending{statements: []statement{with(`INSERT INTO holds (key_name, request_id, amount, owner, expires, if_lost)
+		granted, err := l.writer.await(ctx, &pending{statements: []statement{bind(`INSERT INTO holds (key_name, request_id, amount, owner, expires, if_lost)
 			SELECT ?1, ?2, ?5, ?6, ?7, ?8 FROM (`+selectSpending+`) AS spent WHERE today + held <= ?9 AND this_month + held <= ?10 AND total + held <= ?11
 			ON CONFLICT (request_id) DO UPDATE SET amount = excluded.amount, if_lost = excluded.if_lost`, args...)}})
 		if granted || err != nil {
@@ -134,12 +134,12 @@ func settling(r *Request) []statement {
 		return nil
 	}
 	return []statement{
-		with("DELETE FROM holds WHERE request_id = ?", r.ID),
-		with(addSpending, r.Key, dayOf(time.Now()), clamp(int64(r.Cost+r.Unseen), largestStored), r.ID),
+		bind("DELETE FROM holds WHERE request_id = ?", r.ID),
+		bind(addSpending, r.Key, dayOf(time.Now()), clamp(int64(r.Cost+r.Unseen), largestStored), r.ID),
 	}
 }
 
-// TendHolds renews this process's holds, and resolves those of processes that have died.
+// TendHolds renews this process's holds, and records the requests of processes that have died. Call it every TendEvery.
 func (l *Ledger) TendHolds(ctx context.Context) error {
 	now := time.Now()
 	// A commit that timed out can still make a hold, after its request has been recorded.

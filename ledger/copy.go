@@ -49,7 +49,7 @@ func (l *Ledger) copyToFile(ctx context.Context, path string) error {
 	if err != nil {
 		return err
 	}
-	return errors.Join(l.copyTo(ctx, file, func(int) {}, func(*sql.Tx) error { return nil }), file.Close())
+	return errors.Join(l.copyTo(ctx, file, nil, func(*sql.Tx) error { return nil }), file.Close())
 }
 
 // IsEmpty reports whether the ledger has never had a request, an outcome or a key.
@@ -62,7 +62,7 @@ func isEmpty(ctx context.Context, db querier) (empty bool, err error) {
 }
 
 // MoveTo copies the whole ledger into one that is empty, or copies nothing. It calls
-// progress with the number of requests so far. No gateway may be running on either.
+// progress, unless that is nil, with the number of requests so far. No gateway may be running on either.
 func (l *Ledger) MoveTo(ctx context.Context, to *Ledger, progress func(requests int)) error {
 	return l.copyTo(ctx, to, progress, func(view *sql.Tx) error {
 		then, err := readEnd(ctx, view)
@@ -124,7 +124,7 @@ func copyTable(ctx context.Context, from, to *sql.Tx, table string, progress fun
 		row := "(?" + strings.Repeat(", ?", len(columns)-1) + ")"
 		rows := len(values) / len(columns)
 		_, err := to.ExecContext(ctx, "INSERT INTO "+table+" ("+strings.Join(columns, ", ")+") VALUES "+row+strings.Repeat(", "+row, rows-1), values...)
-		if values, copied = values[:0], copied+rows; table == "requests" {
+		if values, copied = values[:0], copied+rows; table == "requests" && progress != nil {
 			progress(copied)
 		}
 		return err
@@ -176,9 +176,9 @@ func continueSequences(ctx context.Context, tx *sql.Tx, postgres bool) error {
 		return err
 	}
 	for table, last := range map[string]int64{"requests": max(end.request, rolled.request), "outcomes": max(end.outcome, rolled.outcome)} {
-		statements := []statement{with("DELETE FROM sqlite_sequence WHERE name = ?", table), with("INSERT INTO sqlite_sequence VALUES (?, ?)", table, last)}
+		statements := []statement{bind("DELETE FROM sqlite_sequence WHERE name = ?", table), bind("INSERT INTO sqlite_sequence VALUES (?, ?)", table, last)}
 		if postgres {
-			statements = []statement{with("SELECT setval(pg_get_serial_sequence(?, 'seq'), ?, false)", table, last+1)}
+			statements = []statement{bind("SELECT setval(pg_get_serial_sequence(?, 'seq'), ?, false)", table, last+1)}
 		}
 		for _, s := range statements {
 			if _, err := tx.ExecContext(ctx, s.text, s.args...); err != nil {

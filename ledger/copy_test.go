@@ -101,7 +101,7 @@ func TestAMovedLedgerCountsOnAfterAllWasPruned(t *testing.T) {
 	grade(t, from, old, 1)
 	must(t, from.SaveCheckpoint(t.Context(), 1, []byte("learned")))
 	must(t, from.Tend(t.Context(), week))
-	must(t, from.MoveTo(t.Context(), to, func(int) {}))
+	must(t, from.MoveTo(t.Context(), to, nil))
 
 	next := answered("new", time.Now())
 	record(t, to, next)

@@ -65,10 +65,10 @@ type Exposure string
 
 // The exposures, from the least to the most.
 const (
-	NotSent Exposure = "not_sent"
-	OnPrem  Exposure = "on_prem"
-	Masked  Exposure = "masked"
-	Left    Exposure = "left"
+	NotSent Exposure = "not_sent" // No entry was called.
+	OnPrem  Exposure = "on_prem"  // It stayed on the premises.
+	Masked  Exposure = "masked"   // It left them, with its personal data masked.
+	Left    Exposure = "left"     // It left them as it was.
 )
 
 // Injection is the type of a Finding that is an attack. All others are personal data.

@@ -11,6 +11,7 @@ const endOfTime = math.MaxInt64 / 2 / day * day
 
 // A Filter selects requests. Its zero value selects all.
 type Filter struct {
+	// Since is the first instant, and Until the first that is left out. A zero one is no bound.
 	Since, Until time.Time
 	// Match selects the requests that are in all of these groups.
 	Match map[Dimension]string

@@ -32,6 +32,7 @@ type Terms struct {
 	// Admin opens the dashboard, the metrics and every key's requests.
 	Admin bool `json:"admin"`
 	Budgets
+	// The rates are no limit if they are 0.
 	RequestsPerMinute int `json:"requests_per_minute,omitempty"`
 	TokensPerMinute   int `json:"tokens_per_minute,omitempty"`
 	// Options is an "osr" object that applies to each of its requests.
@@ -62,7 +63,7 @@ func (l *Ledger) CreateKey(ctx context.Context, name string, terms Terms) (strin
 	return secret, err
 }
 
-// SetTerms changes a key's terms at once.
+// SetTerms changes a key's terms at once. The error is ErrNotFound unless a key in use has that name.
 func (l *Ledger) SetTerms(ctx context.Context, name string, terms Terms) error {
 	text, err := json.Marshal(terms)
 	if err != nil {

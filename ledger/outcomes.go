@@ -13,14 +13,15 @@ const Grade = "grade"
 // An Outcome is an item of the log from which the router learns.
 type Outcome struct {
 	// Position is its place in the log, which the ledger assigns.
-	Position  int64
-	Time      time.Time
+	Position int64
+	Time     time.Time
+	// Type is Grade or one of the gateway's own. A gateway refuses a log with a type that it does not know.
 	Type      string
 	RequestID string
 	// Source and Score are set for a Grade.
 	Source string
 	Score  *float64
-	// Data is the learner's own.
+	// Data is what the gateway's learner needs to replay it. Its form is not public.
 	Data []byte
 	// Features are those of the request. They are filled in on reading.
 	Features []byte
@@ -34,7 +35,7 @@ func (o *Outcome) values() []any {
 
 // Append adds an outcome to the log.
 func (l *Ledger) Append(ctx context.Context, o Outcome) error {
-	_, err := l.writer.await(ctx, &pending{statements: []statement{with(insertOutcome, o.values()...)}})
+	_, err := l.writer.await(ctx, &pending{statements: []statement{bind(insertOutcome, o.values()...)}})
 	return err
 }
 

@@ -17,11 +17,12 @@ type Cursor struct{ time, seq int64 }
 // ParseCursor reads what String wrote.
 func ParseCursor(text string) (c Cursor, err error) {
 	if _, err := fmt.Sscanf(text, "%d_%d", &c.time, &c.seq); err != nil {
-		return Cursor{}, fmt.Errorf("%.40q is no place in the ledger", text)
+		return Cursor{}, fmt.Errorf("%.40q is no place in the ledger; start again from the first page", text)
 	}
 	return c, nil
 }
 
+// String returns the place in a form for an address.
 func (c Cursor) String() string { return fmt.Sprintf("%d_%d", c.time, c.seq) }
 
 // Time returns the time of the place.
@@ -34,10 +35,10 @@ type Page struct {
 	Next *Cursor
 }
 
-// Page returns up to size of the selected requests that come before a place.
+// Page returns up to size of the selected requests that come before a place. A size below 1 counts as 1.
 func (l *Ledger) Page(ctx context.Context, f Filter, before Cursor, size int) (page Page, err error) {
 	err = l.report(ctx, func(tx *sql.Tx) error {
-		page, err = readPage(ctx, tx, f, before, size, mostSearched)
+		page, err = readPage(ctx, tx, f, before, max(size, 1), mostSearched)
 		return err
 	})
 	return page, err

@@ -28,7 +28,7 @@ func (l *Ledger) Admit(ctx context.Context, now time.Time, key string, terms Ter
 	at, minute := now.UnixMicro(), time.Minute.Microseconds()
 	forRequest, forTokens := ahead(1, terms.RequestsPerMinute), ahead(tokens, terms.TokensPerMinute)
 	latestRequest, latestTokens := at+minute-forRequest, at+minute-min(forTokens, minute)
-	admitted, err := l.writer.await(ctx, &pending{statements: []statement{with(`INSERT INTO rates (key_name, requests, tokens) VALUES (?1, ?2, ?3)
+	admitted, err := l.writer.await(ctx, &pending{statements: []statement{bind(`INSERT INTO rates (key_name, requests, tokens) VALUES (?1, ?2, ?3)
 		ON CONFLICT (key_name) DO UPDATE SET
 			requests = excluded.requests + CASE WHEN rates.requests > ?4 THEN rates.requests - ?4 ELSE 0 END,
 			tokens = excluded.tokens + CASE WHEN rates.tokens > ?4 THEN rates.tokens - ?4 ELSE 0 END
@@ -37,7 +37,7 @@ func (l *Ledger) Admit(ctx context.Context, now time.Time, key string, terms Ter
 		return 0, err
 	}
 	var requestsUntil, tokensUntil int64
-	err = l.lookUp(ctx, with("SELECT requests, tokens FROM rates WHERE key_name = ?", key), &requestsUntil, &tokensUntil)
+	err = l.lookUp(ctx, bind("SELECT requests, tokens FROM rates WHERE key_name = ?", key), &requestsUntil, &tokensUntil)
 	if errors.Is(err, sql.ErrNoRows) {
 		err = nil // The terms have just been changed.
 	}
@@ -47,6 +47,6 @@ func (l *Ledger) Admit(ctx context.Context, now time.Time, key string, terms Ter
 // Charge corrects a key's tokens, up or down, once a request's real count is known. It does not wait.
 func (l *Ledger) Charge(key string, terms Terms, tokens int) {
 	if by := ahead(tokens, terms.TokensPerMinute); by != 0 {
-		l.writer.queue(&pending{statements: []statement{with("UPDATE rates SET tokens = tokens + ? WHERE key_name = ?", by, key)}})
+		l.writer.queue(&pending{statements: []statement{bind("UPDATE rates SET tokens = tokens + ? WHERE key_name = ?", by, key)}})
 	}
 }

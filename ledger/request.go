@@ -136,7 +136,7 @@ type Attempt struct {
 
 // A Finding is what the guard found in one place, without the value.
 type Finding struct {
-	// Type is a type of personal data, or "INJECTION".
+	// Type is a type of personal data, or Injection.
 	Type string `json:"type"`
 	// Message is the index of the message, or -1 for a field outside the messages.
 	Message int `json:"message"`
@@ -184,6 +184,7 @@ func (f Finding) Place() string {
 	return strings.TrimSuffix(fmt.Sprintf("%s[%d].%s", cmp.Or(f.List, "messages"), f.Message, f.Field), ".")
 }
 
+// String says what was found and where.
 func (f Finding) String() string {
 	if f.Quiet {
 		return f.Type + " in " + f.Place() + ", which triggers nothing"

@@ -39,9 +39,9 @@ func recording(r *Request, outcomes []Outcome) ([]statement, error) {
 	detail, err := json.Marshal(&r.Detail)
 	statements := settling(r)
 	for _, o := range outcomes {
-		statements = append(statements, with(insertOutcome+unlessRecorded, append(o.values(), r.ID)...))
+		statements = append(statements, bind(insertOutcome+unlessRecorded, append(o.values(), r.ID)...))
 	}
-	return append(statements, with(insertRequest, append(requestFields(r, r.Time.UnixMicro(), string(detail)), r.marks())...)), err
+	return append(statements, bind(insertRequest, append(requestFields(r, r.Time.UnixMicro(), string(detail)), r.marks())...)), err
 }
 
 // Record writes a request, and any outcomes of it, and returns once they would

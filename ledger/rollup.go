@@ -128,11 +128,11 @@ func (l *Ledger) roll(ctx context.Context, from, to progress) error {
 				s[i] = clamp(s[i], largestStored)
 			}
 			args := s.fields(string(c.dimension), span, c.start, indexable(c.name), indexable(c.part))
-			statements = append(statements, with(upsert, append(args, from.request, from.outcome)...))
+			statements = append(statements, bind(upsert, append(args, from.request, from.outcome)...))
 		}
 	}
 	_, err = l.writer.commit(ctx, append(statements,
-		with("UPDATE progress SET request_seq = ?, outcome_seq = ?"+unmoved, to.request, to.outcome, from.request, from.outcome))...)
+		bind("UPDATE progress SET request_seq = ?, outcome_seq = ?"+unmoved, to.request, to.outcome, from.request, from.outcome))...)
 	return err
 }
 

@@ -12,13 +12,14 @@ import (
 // longestID is far below what PostgreSQL can index.
 const longestID = 500
 
-// A Shelf holds records for a while, by key and id, for every process that shares the ledger.
+// A Shelf holds records for a while, for every process that shares the ledger.
+// A record has an id of at most 500 bytes, and belongs to the key with some name.
 type Shelf struct {
 	ledger *Ledger
 	name   string
 }
 
-// Shelf returns the shelf with that name.
+// Shelf returns the shelf with that name. A gateway uses "conversations", "results", "retrieved" and "transcripts".
 func (l *Ledger) Shelf(name string) Shelf { return Shelf{l, name} }
 
 // Get returns those of a key's records, among ids, that were last used at or after since.
@@ -40,7 +41,7 @@ func (s Shelf) Get(ctx context.Context, key string, since time.Time, ids ...stri
 		err := rows.Scan(&id, &data, microTime{&used})
 		// Each request reads all the turns before it, so a use is noted only now and then.
 		if found[id] = data; time.Since(used) > time.Since(since)/10 {
-			renewals = append(renewals, with("UPDATE shelves SET used = ? WHERE shelf = ? AND key_name = ? AND id = ?", time.Now().UnixMicro(), s.name, key, id))
+			renewals = append(renewals, bind("UPDATE shelves SET used = ? WHERE shelf = ? AND key_name = ? AND id = ?", time.Now().UnixMicro(), s.name, key, id))
 		}
 		return err
 	}, "SELECT id, data, used FROM shelves WHERE shelf = ? AND key_name = ? AND used >= ? AND id IN (?"+strings.Repeat(", ?", len(ids)-1)+")", args...)
@@ -66,7 +67,7 @@ func (s Shelf) Note(key string, records map[string]string) {
 func (s Shelf) putting(key string, records map[string]string) (statements []statement) {
 	for _, id := range slices.Sorted(maps.Keys(records)) {
 		if data := records[id]; len(id) <= longestID {
-			statements = append(statements, with(`INSERT INTO shelves (shelf, key_name, id, used, size, data) VALUES (?, ?, ?, ?, ?, ?)
+			statements = append(statements, bind(`INSERT INTO shelves (shelf, key_name, id, used, size, data) VALUES (?, ?, ?, ?, ?, ?)
 				ON CONFLICT (shelf, key_name, id) DO UPDATE SET used = excluded.used, size = excluded.size, data = excluded.data`,
 				s.name, key, id, time.Now().UnixMicro(), len(data), []byte(data)))
 		}

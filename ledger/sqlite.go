@@ -7,16 +7,15 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"net/url"
 	"os"
 	"path/filepath"
-	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
 
 	"modernc.org/sqlite"
-	codes "modernc.org/sqlite/lib"
+
+	"osr/internal/sqliteuri"
 )
 
 // longLog is the length, in pages, from which the write-ahead log starts anew.
@@ -51,13 +50,8 @@ func openSQLite(path string) (*sql.DB, database, error) {
 	} else if !errors.Is(err, fs.ErrExist) {
 		return nil, nil, err
 	}
-	settings := url.Values{
-		"mode":    {"rw"},
-		"_pragma": {"busy_timeout(5000)", "journal_mode(WAL)", "synchronous(NORMAL)", fmt.Sprintf("wal_autocheckpoint(%d)", 3*longLog)},
-		"_txlock": {"immediate"}, // A writer then waits its turn, where upgrading a read lock would fail.
-	}
-	address := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/"), RawQuery: settings.Encode()}
-	f := &sqliteFile{path: path, address: address.String(), prepared: map[string]*sql.Stmt{}}
+	address := sqliteuri.Of(path, "busy_timeout(5000)", fmt.Sprintf("wal_autocheckpoint(%d)", 3*longLog)) + "&mode=rw"
+	f := &sqliteFile{path: path, address: address, prepared: map[string]*sql.Stmt{}}
 	if f.opened, err = os.Stat(path); err != nil {
 		return nil, nil, err
 	}
@@ -89,7 +83,7 @@ func (f *sqliteFile) commit(ctx context.Context, statements []statement) ([]int6
 	}
 	ctx = context.WithoutCancel(ctx) // Watching a context would cost the driver a goroutine for each statement.
 	// A sql.Tx would parse these two anew, and bind every statement to itself.
-	if _, err := f.run(ctx, with("BEGIN IMMEDIATE")); err != nil {
+	if _, err := f.run(ctx, bind("BEGIN IMMEDIATE")); err != nil {
 		return nil, errors.Join(err, f.hangUp())
 	}
 	changed := make([]int64, len(statements))
@@ -98,10 +92,10 @@ func (f *sqliteFile) commit(ctx context.Context, statements []statement) ([]int6
 		changed[i], err = f.run(ctx, statements[i])
 	}
 	if err == nil {
-		_, err = f.run(ctx, with("COMMIT"))
+		_, err = f.run(ctx, bind("COMMIT"))
 	}
 	if err != nil {
-		_, _ = f.run(ctx, with("ROLLBACK")) // Some failures have rolled back already.
+		_, _ = f.run(ctx, bind("ROLLBACK")) // Some failures have rolled back already.
 		return nil, err
 	}
 	return changed, nil
@@ -167,34 +161,6 @@ func (f *sqliteFile) checkPlace() error {
 	return nil
 }
 
-func sqliteCode(err error) int {
-	if failure, ok := errors.AsType[*sqlite.Error](err); ok {
-		return failure.Code() & 0xff // Without the detail.
-	}
-	return codes.SQLITE_OK
-}
-
-func isDamage(err error) bool {
-	return sqliteCode(err) == codes.SQLITE_CORRUPT || sqliteCode(err) == codes.SQLITE_NOTADB
-}
-
-const damageFix = "it is damaged, and osr leaves it as it is; stop osr, and restore a backup or move the file aside"
-
-func (f *sqliteFile) diagnose(err error) error {
-	switch code := sqliteCode(err); {
-	case isDamage(err):
-		err = fmt.Errorf("%v: %s", err, damageFix) //nolint:errorlint // Unwrapped, it is not diagnosed again.
-		f.damage.CompareAndSwap(nil, new(err))
-	case code == codes.SQLITE_FULL, code == codes.SQLITE_IOERR:
-		return fmt.Errorf("%w; see whether the disk of %s is full", err, f.path)
-	case code == codes.SQLITE_BUSY:
-		return fmt.Errorf("%w; another program holds %s, so end its transaction", err, f.path)
-	case code == codes.SQLITE_READONLY, code == codes.SQLITE_CANTOPEN:
-		return fmt.Errorf("%w; osr has to be able to write in %s", err, filepath.Dir(f.path))
-	}
-	return err
-}
-
 // patience is none, since SQLite has done the waiting for a lock itself.
 func (f *sqliteFile) patience(error) time.Duration { return 0 }
 
@@ -203,22 +169,4 @@ func (f *sqliteFile) close() error {
 		return nil // Closing would copy the write-ahead log into the damaged file.
 	}
 	return errors.Join(f.hangUp(), f.db.Close())
-}
-
-// Verify reads the whole of a SQLite ledger, to find damage before a request does. PostgreSQL looks after its own files.
-func (l *Ledger) Verify(ctx context.Context) error {
-	f, ok := l.writer.store.(*sqliteFile)
-	if !ok {
-		return nil
-	}
-	var verdict string
-	if err := l.db.QueryRowContext(ctx, "PRAGMA quick_check(1)").Scan(&verdict); err != nil {
-		return f.diagnose(fmt.Errorf("verify the ledger %s: %w", f.path, err))
-	}
-	if verdict == "ok" {
-		return nil
-	}
-	err := fmt.Errorf("verify the ledger %s: %s: %s", f.path, strings.Join(strings.Fields(verdict), " "), damageFix)
-	f.damage.CompareAndSwap(nil, &err)
-	return err
 }

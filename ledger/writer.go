@@ -194,7 +194,7 @@ func (w *writer) write(group []*pending) error {
 	}
 	if len(statements) == 0 {
 		// An empty transaction succeeds even on a server that only reads.
-		statements = append(statements, with("DELETE FROM holds WHERE FALSE"))
+		statements = append(statements, bind("DELETE FROM holds WHERE FALSE"))
 	}
 	changed, err := w.commit(context.Background(), statements...) // No client's hanging up may stop a write.
 	w.mu.Lock()

@@ -7,9 +7,12 @@ import (
 
 // A Request is all that the router knows about one request.
 type Request struct {
-	Kind     catalogue.Kind
+	// Kind is the kind of entry that it needs. It is the one field that has to be set.
+	Kind catalogue.Kind
+	// Features come from learn.Read. If nil, they are those of an empty prompt.
 	Features *learn.Features
-	Weights  Weights
+	// Weights are DefaultWeights if they are all 0.
+	Weights Weights
 	// Named is the id of the entry that the client asked for, or "" to choose one.
 	Named string
 
@@ -23,6 +26,7 @@ type Request struct {
 	// Rules are the request's own, and apply on top of the router's.
 	Rules []Rule
 
+	// Needs excludes the entries that are known to lack any of these.
 	Needs []catalogue.Capability
 	Size  Size
 	// Lacks says why else an entry cannot serve, even if it is named, or returns "". It may be nil.

@@ -6,13 +6,13 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"net/url"
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	_ "modernc.org/sqlite" // The driver.
+
+	"osr/internal/sqliteuri"
 )
 
 // indexVersion covers the schema, and how documents are cut into sections and passages.
@@ -56,12 +56,7 @@ func openIndex(ctx context.Context, path string) (*sql.DB, error) {
 	if err := dropOrphans(path); err != nil {
 		return nil, err
 	}
-	settings := url.Values{
-		"_pragma": {"busy_timeout(30000)", "journal_mode(WAL)", "synchronous(NORMAL)", "cache_size(-8192)"},
-		"_txlock": {"immediate"},
-	}
-	address := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/"), RawQuery: settings.Encode()}
-	db, err := sql.Open("sqlite", address.String())
+	db, err := sql.Open("sqlite", sqliteuri.Of(path, "busy_timeout(30000)", "cache_size(-8192)"))
 	if err != nil {
 		return nil, err
 	}

@@ -18,7 +18,7 @@ const mark, version = 'R', 1
 // largest bounds a stored number, so that no score can overflow.
 const largest = 1e6
 
-var errDamaged = errors.New("what was stored about relevance is damaged")
+var errDamaged = errors.New("what was stored about relevance is damaged; restore it from a backup")
 
 type item interface{ byte | ~uint32 | float32 }
 

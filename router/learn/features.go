@@ -1,8 +1,9 @@
 // Package learn predicts, for one prompt, each entry's chance of a good answer
 // and the length and time of that answer, and learns from outcomes.
 //
-// Read turns a conversation into Features. A State turns Features and the
-// catalogue's word on an entry into a Prediction, and is taught by Outcomes.
+// [Read] turns a conversation into [Features]. A [State] turns those and a [Prior], the
+// catalogue's word on an entry, into a [Prediction], and is taught by each [Outcome].
+// Features and states have a binary form that every later release reads.
 //
 // The package uses no network, disk or clock: time comes in as arguments.
 package learn
@@ -53,7 +54,7 @@ const (
 	maxStoredVerdict = 12 * 256
 )
 
-var errDamagedFeatures = errors.New("stored features are damaged")
+var errDamagedFeatures = errors.New("stored features are damaged; restore a backup of the ledger")
 
 // MarshalBinary encodes f in a few hundred bytes.
 func (f *Features) MarshalBinary() ([]byte, error) {

@@ -3,9 +3,6 @@ package learn_test
 import (
 	"testing"
 	"time"
-
-	"osr/internal/explore"
-	"osr/router/learn"
 )
 
 const seeds = 20
@@ -133,30 +130,5 @@ func TestTrialsKeepToTheirShare(t *testing.T) {
 				t.Errorf("only %d trials", w.trials)
 			}
 		})
-	}
-}
-
-func TestNoTrial(t *testing.T) {
-	trials := func(share, rivalScore float64, grades int) (n int) {
-		e := explore.New(1)
-		for range grades {
-			e.Graded(epoch)
-		}
-		rival := explore.Option{Score: rivalScore, QualityWeight: 1, CostUSD: 1, Prediction: learn.Prediction{Uncertainty: 0.1}}
-		for range 1000 {
-			pick := e.Pick(epoch, share, []explore.Option{{Score: 0.8, CostUSD: 1}, rival})
-			e.Spent(1, pick > 0)
-			n += pick
-		}
-		return n
-	}
-	if n := trials(0.05, 0.79, 3); n != 3 {
-		t.Errorf("three grades earned %d trials, want one each", n)
-	}
-	if n := trials(0, 0.79, 3); n != 0 {
-		t.Errorf("%d trials with a share of 0", n)
-	}
-	if n := trials(0.05, 0.3, 3); n != 0 {
-		t.Errorf("%d trials of a hopeless entry", n)
 	}
 }

@@ -48,7 +48,7 @@ type stateRecord struct {
 // NewState returns a state that has learned nothing.
 func NewState() *State { return &State{} }
 
-// Predict fills out[i] with the prediction for priors[i]. It does not allocate.
+// Predict fills out[i] with the prediction for priors[i], so out has to be as long. It does not allocate.
 func (s *State) Predict(f *Features, priors []Prior, out []Prediction) {
 	s.mu.RLock()
 	defer s.mu.RUnlock()
