@@ -60,6 +60,8 @@ func TestNewerPricesAreRefused(t *testing.T) {
 	})
 }
 
+func (s site) index() string { return filepath.Join(s.dataDir, "indexes", "Hand_book-d0bd0e59.db") }
+
 func (s site) corpus(t *testing.T) *corpus.Corpus {
 	t.Helper()
 	config, library := s.config(t), new(search.Library)
@@ -69,7 +71,7 @@ func (s site) corpus(t *testing.T) *corpus.Corpus {
 
 func TestIndexV1(t *testing.T) {
 	ctx, s, embedder := t.Context(), restore(t, "v1"), new(letters)
-	docs, model, index := s.corpus(t), corpus.Model{Name: "letters", Embedder: embedder}, only(t, s.dataDir, "indexes/*.db")
+	docs, model, index := s.corpus(t), corpus.Model{Name: "letters", Embedder: embedder}, s.index()
 	find := func(method corpus.Method, text string) (found []string, scores []float64) {
 		for _, h := range sure(docs.Search(ctx, method, corpus.Query{Text: text, Top: 1}, model))(t).Hits {
 			found, scores = append(found, fmt.Sprintf("%s %s %d-%d %q %q", h.Path, h.Date, h.StartLine, h.EndLine, h.Title, h.Text)), append(scores, h.Score)
@@ -105,14 +107,14 @@ func TestIndexV1CutsDocumentsAsToday(t *testing.T) {
 		FROM sections s JOIN files f ON f.id = s.id >> 32 JOIN vectors USING (digest) ORDER BY path, line`
 	fresh := newSite(t)
 	must(t, fresh.corpus(t).Embed(t.Context(), corpus.Model{Name: "letters", Embedder: new(letters)}, nil))
-	old := column(t, only(t, restore(t, "v1").dataDir, "indexes/*.db"), rows)
-	same(t, "the sections", column(t, only(t, fresh.dataDir, "indexes/*.db"), rows), old)
+	old := column(t, restore(t, "v1").index(), rows)
+	same(t, "the sections", column(t, fresh.index(), rows), old)
 	same(t, "their number", len(old), 3)
 }
 
 func TestANewerIndexIsRefused(t *testing.T) {
 	s := restore(t, "v1")
-	index := only(t, s.dataDir, "indexes/*.db")
+	index := s.index()
 	execute(t, index, "PRAGMA user_version = 2")
 	leftAlone(t, index, func() {
 		_, err := s.corpus(t).Update(t.Context())

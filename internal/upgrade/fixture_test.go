@@ -88,16 +88,6 @@ func put(t *testing.T, file string, data []byte) {
 	must(t, os.WriteFile(file, data, 0o600))
 }
 
-// only returns the one file that matches a pattern in a folder.
-func only(t *testing.T, dir, pattern string) string {
-	t.Helper()
-	names := sure(fs.Glob(os.DirFS(dir), pattern))(t)
-	if len(names) != 1 {
-		t.Fatalf("%s matches %q; want one file", pattern, names)
-	}
-	return filepath.Join(dir, names[0])
-}
-
 // A site is a folder with a configuration, a corpus and a data_dir.
 type site struct{ file, dataDir string }
 
@@ -118,7 +108,7 @@ func newSite(t *testing.T) site {
 }
 
 // restore returns a site whose data_dir is a copy of a fixture.
-func restore(t *testing.T, fixture string) site {
+func restore(t *testing.T, fixture string) site { //nolint:unparam // Each version of a format adds a fixture.
 	t.Helper()
 	s := newSite(t)
 	eachFile(t, filepath.Join("testdata", fixture), func(name string, data []byte) {

@@ -30,7 +30,7 @@ type Features struct {
 	marks []uint16 // ids of sizes and counts, ascending
 	words []uint16 // ids of words and pairs of words, ascending
 
-	promptCarrier
+	promptCarrier //nolint:unused // Package relevance reaches it.
 }
 
 // A fixed is a number in 256ths, so that encoding loses nothing.

@@ -6,6 +6,8 @@ import "osr/internal/relevance"
 const fitting = 0.5
 
 // The aliases keep the embedded fields of Features and State unexported.
+//
+//nolint:unused // Package relevance reaches those fields.
 type (
 	promptCarrier = relevance.PromptCarrier
 	memoryCarrier = relevance.MemoryCarrier

@@ -25,7 +25,7 @@ type State struct {
 	mu sync.RWMutex
 	knowledge
 	// What is known of relevance has a lock of its own, so that training it holds up no request for a model.
-	memoryCarrier
+	memoryCarrier //nolint:unused // Package relevance reaches it.
 }
 
 type knowledge struct {
