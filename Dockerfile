@@ -1,13 +1,14 @@
+# In a clone this builds osr. In a Linux release archive it takes the binary that is there.
 FROM golang:1.26 AS build
 WORKDIR /src
-COPY go.mod go.sum ./
-RUN go mod download
 COPY . .
-RUN CGO_ENABLED=0 go build -trimpath -o /out/osr ./cmd/osr && mkdir -p /out/data
+RUN --mount=type=cache,target=/go/pkg/mod --mount=type=cache,target=/root/.cache/go-build \
+    mkdir -p /out/data && \
+    if [ -f go.mod ]; then CGO_ENABLED=0 go build -trimpath -o /out/osr ./cmd/osr; else cp osr /out/osr; fi
 
 FROM scratch
 COPY --from=build /etc/ssl/certs/ca-certificates.crt /etc/ssl/certs/
-COPY --from=build /out/osr /osr
+COPY --from=build /out/osr /src/LICENSE /src/NOTICE /
 COPY --from=build --chown=65534:65534 /out/data /data
 USER 65534:65534
 WORKDIR /data
