@@ -1,6 +1,6 @@
 // Command bench measures osr on loopback: beside a bare proxy and other gateways, at ten times
 // the work, under many streams, as replicas, and over time. It reads CPU time and memory
-// from /proc, so it needs Linux. See docs/speed.md.
+// from /proc, so it needs Linux. See docs/figures.md.
 package main
 
 import (
