@@ -42,15 +42,15 @@ func TestPrometheusScrapesTheMetrics(t *testing.T) {
 	}
 
 	dir, address := t.TempDir(), freeAddress(t)
-	config := fmt.Sprintf(`
-global: {scrape_interval: 200ms}
-scrape_configs:
-  - {job_name: osr, static_configs: [{targets: [%[1]q]}], authorization: {credentials: %[2]q}}
-  - {job_name: keyless, static_configs: [{targets: [%[1]q]}]}
-`, strings.TrimPrefix(g.url, "http://"), strings.TrimSpace(string(key)))
-	if err := os.WriteFile(filepath.Join(dir, "prometheus.yml"), []byte(config), 0o600); err != nil {
-		t.Fatal(err)
+	manual, target := examplesOf(t, "../docs/telemetry.md"), strings.TrimPrefix(g.url, "http://")
+	given := func(language string) string {
+		return manual[slices.IndexFunc(manual, func(e example) bool { return e.language == language })].text
 	}
+	config := "global: {scrape_interval: 200ms}\n" +
+		strings.NewReplacer("127.0.0.1:8787", target, "/etc/prometheus", dir).Replace(given("yaml")) +
+		fmt.Sprintf("  - {job_name: keyless, static_configs: [{targets: [%q]}]}\n", target)
+	must(t, os.WriteFile(filepath.Join(dir, "osr-key"), key, 0o600))
+	must(t, os.WriteFile(filepath.Join(dir, "prometheus.yml"), []byte(config), 0o600))
 	cmd := exec.Command(tool(t, "prometheus/bin/prometheus"), "--web.listen-address="+address)
 	cmd.Dir = dir
 	prometheus := startServer(t, cmd, address, "/-/ready")
@@ -59,6 +59,7 @@ scrape_configs:
 	for query, want := range map[string]float64{
 		`up{job="osr"}`:     1,
 		`up{job="keyless"}`: 0,
+		given("promql"):     0, // Nothing has been saved since the first scrape.
 		`osr_requests_total{entry='local "é"', status="200"}`: 2,
 		`osr_rule_matches_total`:                              2,
 		`osr_time_to_first_token_seconds_count`:               1,

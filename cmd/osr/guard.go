@@ -45,7 +45,7 @@ func (a *app) guardCommand() *cobra.Command {
 		},
 	}
 	cmd.Flags().StringVar(&batch, "batch", "", "screen each row of a `file` such as JSON Lines or CSV, and print a JSON line for each")
-	cmd.Flags().StringVar(&role, "role", "user", "who wrote the text: user, tool, system or assistant")
+	cmd.Flags().StringVar(&role, "role", "user", "the `role` that wrote the text: user, tool, system or assistant")
 	cmd.Flags().StringVar(&key, "key", "", "use the guard settings of the key with this `name`")
 	cmd.MarkFlagsMutuallyExclusive("batch", "role")
 	return cmd

@@ -39,7 +39,7 @@ func (a *app) serveCommand() *cobra.Command {
 		},
 	}
 	addServeFlags(cmd, "info")
-	cmd.Flags().String("auth", "", `"optional" admits clients without a key, in place of the configuration's setting`)
+	cmd.Flags().String("auth", "", "the `mode`, required or optional, in place of the configuration's; optional admits clients without a key")
 	return cmd
 }
 
