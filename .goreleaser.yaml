@@ -38,5 +38,6 @@ archives:
 checksum:
   name_template: checksums.txt
 
+# The project has no public home to upload to yet.
 release:
-  draft: true
+  disable: true

@@ -25,7 +25,7 @@ func TestInstallFromAClone(t *testing.T) {
 
 func TestInstallFromAReleaseArchive(t *testing.T) {
 	clone, home := taggedClone(t), t.TempDir()
-	bash(t, clone, tool(t, "goreleaser/bin/goreleaser")+" release --clean --skip=publish --config "+hostOnlyRelease(t))
+	bash(t, clone, tool(t, "goreleaser/bin/goreleaser")+" release --clean --config "+hostOnlyRelease(t))
 
 	downloads := filepath.Join(home, "downloads")
 	bash(t, clone, "mkdir "+downloads+" && cp dist/*.tar.gz dist/checksums.txt "+downloads)
