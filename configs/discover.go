@@ -17,12 +17,9 @@ import (
 	"time"
 
 	"osr/catalogue"
+	"osr/internal/suggest"
 	"osr/router"
 )
-
-// NoProviderFix says what to do when osr has neither a file nor a provider's variable.
-const NoProviderFix = "set OPENAI_API_KEY, ANTHROPIC_API_KEY, GEMINI_API_KEY, OPENROUTER_API_KEY, OLLAMA_HOST or " +
-	`OPENAI_BASE_URL, write a configuration with "osr init", or try "osr demo"`
 
 // A server's list says nothing of its models but their names.
 var (
@@ -87,7 +84,7 @@ func (r *reader) discover(ctx context.Context, listen string, known *catalogue.L
 		}
 	}
 	if len(providers) == 0 {
-		r.warn(0, NoProviderFix, "no provider is set up, so osr can rank the built-in list of models but call none")
+		r.warn(0, suggest.NoProvider, "no provider is set up, so osr can rank the built-in list of models but call none")
 	}
 	return providers, entries
 }

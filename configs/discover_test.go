@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"osr/configs"
+	"osr/internal/suggest"
 )
 
 // discover loads with no file.
@@ -31,7 +32,7 @@ func lister(t *testing.T, models ...string) (url string, asked chan string) {
 
 func TestWithNothingSetTheBuiltinListIsRanked(t *testing.T) {
 	c := discover(t, "")
-	if c.File != "" || len(c.Providers) != 0 || len(c.Entries) == 0 || len(c.Warnings) != 1 || c.Warnings[0].Fix != configs.NoProviderFix {
+	if c.File != "" || len(c.Providers) != 0 || len(c.Entries) == 0 || len(c.Warnings) != 1 || c.Warnings[0].Fix != suggest.NoProvider {
 		t.Errorf("got %d providers, %d entries and the warnings %v", len(c.Providers), len(c.Entries), c.Warnings)
 	}
 }

@@ -33,7 +33,7 @@ type Dataset struct {
 }
 
 // Read reads a data set in JSON Lines, a JSON array, YAML, CSV or TSV, as docs/files.md describes them.
-// name stands for the file in reports and errors, and its ending tells the format.
+// name stands for the file in reports and errors, and its ending settles the format where the text does not.
 func Read(name string, file io.Reader, config *configs.Config) (*Dataset, error) {
 	setup, err := engine.NewSetup(config)
 	if err != nil {

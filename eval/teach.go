@@ -96,7 +96,7 @@ func (d *Dataset) rivals(r *row, routing *engine.Explanation) []string {
 		dearest = max(dearest, d.entries[id].Price.Cost(usage))
 	}
 	var rivals []string
-	for _, c := range routing.Decision.Ranked {
+	for _, c := range routing.Ranked {
 		bad := !slices.Contains(r.expect, c.Entry.ID) && c.Entry.Price.Cost(usage) <= dearest
 		if len(r.expect) == 0 {
 			// No tool may fit a prompt, but only a rule leaves it without a model.

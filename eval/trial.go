@@ -107,7 +107,7 @@ func (t *trial) judgeOutcome(routing *engine.Explanation) {
 	}
 	got, known := t.permitted[t.Entry]
 	best := t.Entry
-	for _, c := range routing.Decision.Ranked {
+	for _, c := range routing.Ranked {
 		if t.permitted[c.Entry.ID].Quality > t.permitted[best].Quality {
 			best = c.Entry.ID
 		}

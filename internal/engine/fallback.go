@@ -10,8 +10,8 @@ import (
 	"time"
 
 	"osr/catalogue"
-	"osr/configs"
 	"osr/internal/provider"
+	"osr/internal/suggest"
 	"osr/internal/wire"
 	"osr/router"
 )
@@ -31,7 +31,7 @@ type turn struct {
 // busy, or failed in a way that may pass, join the end of the queue.
 func (x *exchange) attemptAll(ctx context.Context) error {
 	if len(x.setup.targets) == 0 {
-		return wire.Errorf(wire.NoEntryAvailable, "no provider is set up; %s", configs.NoProviderFix)
+		return wire.Errorf(wire.NoEntryAvailable, "no provider is set up; %s", suggest.NoProvider)
 	}
 	queue := make([]turn, len(x.decision.Ranked))
 	for i := range queue {

@@ -1,4 +1,4 @@
-// Package suggest words the fix for a name that is not known.
+// Package suggest words the fixes that several packages offer, above all for a name that is not known.
 package suggest
 
 import (
@@ -13,6 +13,10 @@ const (
 	mostListed  = 12
 	longestName = 200 // Edit distance is quadratic, and names may come from a client.
 )
+
+// NoProvider says what to do when osr has neither a file nor a provider's variable.
+const NoProvider = "set OPENAI_API_KEY, ANTHROPIC_API_KEY, GEMINI_API_KEY, OPENROUTER_API_KEY, OLLAMA_HOST or " +
+	`OPENAI_BASE_URL, write a configuration with "osr init", or try "osr demo"`
 
 // Fix asks about the known name nearest to name or, if none is near, lists them.
 func Fix(name string, known []string) string {

@@ -25,7 +25,15 @@ func (s shape) read(cell string) (any, error) {
 		return readList(trimmed)
 	case truth:
 		return readTruth(trimmed)
-	case share, number:
+	case share:
+		// A column of ticks says which answers were right.
+		if right, err := readTruth(trimmed); right {
+			return 1, nil
+		} else if err == nil {
+			return 0, nil
+		}
+		return readDecimal(trimmed, s)
+	case number:
 		return readDecimal(trimmed, s)
 	case dollars:
 		return readDecimal(strings.TrimSpace(strings.Trim(trimmed, "$")), s)

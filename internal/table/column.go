@@ -63,7 +63,7 @@ func strayOutcome(heading string, entries []string) error {
 			return fmt.Errorf("the column %q is of no entry; did you mean %q?", heading, id)
 		}
 		if rest, ok := strings.CutPrefix(strings.TrimPrefix(fold(heading), "outcomes."), fold(id)); ok {
-			if err := misspelt(strings.TrimLeft(rest, "./_:"), outcomeFields[:]); err != nil {
+			if err := checkOutcomeField(strings.TrimLeft(rest, "./_:")); err != nil {
 				return fmt.Errorf("the column %q has an %w", heading, err)
 			}
 		}

@@ -2,6 +2,7 @@ package table
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -92,6 +93,21 @@ func fold(name string) string {
 	return strings.Join(strings.Fields(strings.ToLower(strings.ReplaceAll(name, "-", " "))), "_")
 }
 
+// checkUnwrapped refuses a file whose one row is only a wrapper, as in {"rows": [...]}.
+func checkUnwrapped(row []byte) error {
+	fields := gjson.ParseBytes(row).Map()
+	names := slices.Sorted(maps.Keys(fields))
+	if slices.ContainsFunc(names, isSubject) {
+		return nil
+	}
+	for _, name := range names {
+		if shapeOf(name) == ignored && fields[name].Get("0").IsObject() {
+			return fmt.Errorf("the rows seem to be under %.40q; make that list the whole file", name)
+		}
+	}
+	return nil
+}
+
 // checkNames refuses a field that was clearly meant to be one of osr's.
 func checkNames(row []byte) (err error) {
 	for name, value := range gjson.ParseBytes(row).ForEach {
@@ -110,12 +126,27 @@ func checkNames(row []byte) (err error) {
 func checkOutcomes(outcomes gjson.Result) error {
 	for _, outcome := range outcomes.ForEach {
 		for name := range outcome.ForEach {
-			if err := misspelt(name.Str, outcomeFields[:]); err != nil {
+			if err := checkOutcomeField(name.Str); err != nil {
 				return err
 			}
 		}
 	}
 	return nil
+}
+
+// checkOutcomeField also knows OpenAI's names for the counts, whose loss would make an answer seem free.
+func checkOutcomeField(name string) error {
+	switch fold(name) {
+	case "prompt_tokens":
+		return unknownField(name, "input_tokens")
+	case "completion_tokens":
+		return unknownField(name, "output_tokens")
+	}
+	return misspelt(name, outcomeFields[:])
+}
+
+func unknownField(name, meant string) error {
+	return fmt.Errorf("unknown field %.40q; did you mean %q?", name, meant)
 }
 
 // checkOwn makes sure that a field which osr does not know is safe to ignore.
@@ -126,7 +157,7 @@ func checkOwn(name string) error {
 	case folded == "system" || folded == "system_prompt":
 		return fmt.Errorf("%q would not be sent; put a system prompt in messages, or rename the field", name)
 	case folded == "max_cost":
-		return fmt.Errorf(`unknown field %q; did you mean "max_cost_usd"?`, name)
+		return unknownField(name, "max_cost_usd")
 	}
 	return misspelt(name, weighty[:])
 }
@@ -135,7 +166,7 @@ func misspelt(name string, known []string) error {
 	if folded := fold(name); !slices.Contains(known, name) {
 		for _, meant := range known {
 			if isSlip(folded, meant) {
-				return fmt.Errorf("unknown field %.40q; did you mean %q?", name, meant)
+				return unknownField(name, meant)
 			}
 		}
 	}

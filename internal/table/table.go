@@ -63,7 +63,7 @@ var fenced = regexp.MustCompile("(?s)^(\\s*)```\\w*(\\n.*\\n)```\\s*$")
 func readText(name string, file io.Reader) ([]byte, error) {
 	data, err := io.ReadAll(file)
 	if err != nil {
-		return nil, fmt.Errorf("read %s: %w", name, err)
+		return nil, err // That of a file names it.
 	}
 	text, err := charset.DecodeFile(name, data)
 	if err != nil {
@@ -88,6 +88,9 @@ func parse(name string, text []byte, entries []string) (rows []Row, err error) {
 		rows, err = readYAML(text)
 	case spreadsheet:
 		rows, err = readSheet(string(text), entries)
+	}
+	if len(rows) == 1 {
+		err = at(rows[0].Line, checkUnwrapped(rows[0].JSON))
 	}
 	for i := 0; i < len(rows) && err == nil; i++ {
 		err = at(rows[i].Line, checkNames(rows[i].JSON))
