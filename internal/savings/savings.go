@@ -136,9 +136,13 @@ func (st *Statement) headline(s *ledger.Summary) {
 // against compares the cost of an account, with the overhead, to its baselines. remark follows their names.
 func against(s *ledger.Summary, account ledger.Account, remark string) string {
 	lead := s.Account(account)
-	net := lead.Plus(s.Account(ledger.AccountOverhead).Totals)
+	overhead := s.Account(ledger.AccountOverhead)
+	net := lead.Plus(overhead.Totals)
 	words := fmt.Sprintf("%s against %s on %s%s, for %s.",
 		Dollars(net.Cost), Dollars(net.Baseline), Names(lead.Parts), remark, Count(lead.Requests, "routed request"))
+	if overhead.Cost > 0 {
+		words += fmt.Sprintf(" That includes %s for failed requests and osr's own calls.", Dollars(overhead.Cost))
+	}
 	if net.Baseline <= 0 {
 		return words
 	}

@@ -2,6 +2,7 @@ package savings
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -51,6 +52,9 @@ func TestTheHeadlineClaimsNoMoreThanIsKnown(t *testing.T) {
 		st := Of(summary, &configs.Config{Known: catalogue.Builtin()})
 		if got := st.Verdict + " " + st.Amount + ", " + st.Basis; !strings.HasPrefix(got, want) || st.Loss != strings.Contains(strings.ToLower(want), "lost ") {
 			t.Errorf("the headline is %q, with Loss %t; want %q", got, st.Loss, want)
+		}
+		if judged := slices.ContainsFunc(rows, func(r ledger.Request) bool { return r.Route == ledger.Own }); judged != strings.Contains(st.Basis, "includes $3.00") {
+			t.Errorf("%s: the basis is %q, though it is %t that the judge was paid", want, st.Basis, judged)
 		}
 		var sum ledger.Totals
 		for _, line := range st.Lines {
