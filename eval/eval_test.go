@@ -2,6 +2,7 @@ package eval
 
 import (
 	"fmt"
+	"math"
 	"os"
 	"slices"
 	"strings"
@@ -283,6 +284,9 @@ func TestTune(t *testing.T) {
 	strict := must(tune(mixed(), 0.98))(t)
 	if w := strict.Weights.Cost; !strict.Reached || w < 0.05 || w >= 0.5 || strict.Quality != 1 || strict.HeldOut != 1 || fmt.Sprintf("%.3f", *strict.Cost) != "0.325" {
 		t.Errorf("to keep 98%%: %+v", strict)
+	}
+	if low, want := strict.HeldOutInterval[0], 1-3/float64(strict.Rows); math.Abs(low-want) > 1e-9 {
+		t.Errorf("with no miss in %d rows, the interval starts at %v, want %v", strict.Rows, low, want)
 	}
 	if loose := must(tune(mixed(), 0.7))(t); loose.Weights.Cost < 0.5 || loose.Quality != 0.75 {
 		t.Errorf("to keep 70%%: %+v", loose)

@@ -87,6 +87,9 @@ func (d *Dataset) Tune(ctx context.Context, goal Goal) (*Tuning, error) {
 	t.HeldOut, t.HeldOutInterval[0], t.HeldOutInterval[1] = heldOut.Resample().Estimate(func(pair []curve.Point) float64 {
 		return 1 + (pair[0].Quality-pair[1].Quality)/means[best].Quality
 	})
+	// Resampling knows only the misses that it has seen. A sort that none of n rows shows can still be 3 in n prompts.
+	unseen := 3 / float64(len(trials)) / means[best].Quality
+	t.HeldOutInterval[0] = max(0, min(t.HeldOutInterval[0], t.HeldOut-unseen))
 	return t, nil
 }
 

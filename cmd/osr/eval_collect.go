@@ -233,7 +233,7 @@ func showProgress(w io.Writer) func(collect.Progress) {
 	return func(p collect.Progress) {
 		if time.Since(last) >= every {
 			last = time.Now()
-			_, _ = fmt.Fprintf(w, "%d of %d graded, %s spent or set aside\n", p.Graded, p.Wanted, savings.Dollars(p.Spent)) // The run matters more.
+			_, _ = fmt.Fprintf(w, "%d of %d graded, %s spent, with the calls under way at their worst\n", p.Graded, p.Wanted, savings.Dollars(p.Spent)) // The run matters more.
 		}
 	}
 }
