@@ -49,10 +49,7 @@ func (s *Server) routes() *gin.Engine {
 	r.GET("/metrics", s.handle(s.metrics))
 	s.addPages(r)
 
-	r.NoRoute(s.handle(func(c *gin.Context) error {
-		return wire.Errorf(wire.UnknownURL,
-			"osr does not serve %.100q and forwards no such path; it serves /v1/chat/completions, /v1/responses, /v1/messages and /v1/embeddings", c.Request.URL.Path)
-	}))
+	r.NoRoute(s.handle(func(c *gin.Context) error { return unknownURL(c.Request.URL.Path, r.Routes()) }))
 	r.NoMethod(s.handle(func(c *gin.Context) error {
 		return wire.Errorf(wire.MethodNotAllowed, "this route does not take %.20s; use %s", c.Request.Method, c.Writer.Header().Get("Allow"))
 	}))
@@ -166,4 +163,18 @@ func (s *Server) ready(c *gin.Context) error {
 		c.String(http.StatusOK, "ready\n")
 	}
 	return err
+}
+
+// unknownURL knows the two usual slips in a base URL: OpenAI's SDKs need /v1 in it, and Anthropic's add it themselves.
+func unknownURL(path string, routes gin.RoutesInfo) error {
+	fix := "it forwards no other paths than /v1/chat/completions, /v1/responses, /v1/messages and /v1/embeddings"
+	for _, route := range routes {
+		switch {
+		case route.Path == "/v1"+path:
+			fix = "add /v1 to the client's base URL"
+		case path == "/v1"+route.Path && strings.HasPrefix(route.Path, "/v1/"):
+			fix = "this client adds /v1 itself, so take that off its base URL"
+		}
+	}
+	return wire.Errorf(wire.UnknownURL, "osr does not serve %.100q; %s", path, fix)
 }

@@ -181,6 +181,9 @@ func TestBadInputInEveryAPI(t *testing.T) {
 	for _, path := range []string{"/v1/completions", "/v1/responses/resp_1/cancel", "/v1/messages/batches", "/v1/audio/speech"} {
 		wantError(t, g.Do(http.MethodPost, path, "{}"), http.StatusNotFound, "unknown_url")
 	}
+	for path, fix := range map[string]string{"/chat/completions": "add /v1", "/v1/v1/messages": "take that off", "/v1/healthz": "no other paths"} {
+		same(t, "whether "+path+" is told to "+fix, strings.Contains(g.Do(http.MethodPost, path, "{}").Get("error.message").Str, fix), true)
+	}
 	same(t, "calls", len(g.rack.Calls()), 0)
 }
 
