@@ -1000,9 +1000,9 @@ components:
         osr: {$ref: "#/components/schemas/Options"}
     Listing:
       type: object
-      required: [entries]
+      required: [documents]
       properties:
-        entries:
+        documents:
           type: array
           items:
             type: object
@@ -1159,7 +1159,7 @@ components:
         on_prem: {type: boolean, description: An admin's.}
         price_guessed: {type: boolean, description: An admin's. The price is not known.}
         cost_usd: {type: number, description: An admin's. What it cost in the period.}
-        health: {enum: [healthy, ailing, throttled, not called], description: An admin's. `not called` is an entry that has no provider.}
+        health: {enum: [healthy, ailing, throttled, not_called], description: An admin's. `not_called` is an entry that has no provider.}
     Price:
       description: US dollars for a million tokens, or for a call.
       type: object

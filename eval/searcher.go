@@ -96,7 +96,7 @@ func (s *searcher) index(ctx context.Context, c *configs.Corpus, r *row, progres
 	}
 	listing, err := s.engine.ListDocuments(engine.Call{Header: r.header, Key: r.key}, engine.Lookup{Corpus: c.ID, Limit: math.MaxInt})
 	corpus := &indexed{embedder: stats.Embedder}
-	for _, entry := range listing.Entries {
+	for _, entry := range listing.Documents {
 		corpus.documents = append(corpus.documents, entry.Path)
 	}
 	return corpus, err

@@ -64,7 +64,7 @@ type Private struct {
 	OnPrem       bool            `json:"on_prem"`
 	PriceGuessed bool            `json:"price_guessed,omitempty"`
 	Cost         catalogue.Money `json:"cost_usd"`
-	// Health is "healthy", "ailing", "throttled", or "not called" for an entry that osr only recommends.
+	// Health is "healthy", "ailing", "throttled", or "not_called" for an entry that osr only recommends.
 	Health string `json:"health"`
 }
 
@@ -118,7 +118,7 @@ func share(part, whole int) float64 { return float64(part) / float64(max(whole, 
 func health(s engine.Status) string {
 	switch {
 	case !s.Callable:
-		return "not called"
+		return "not_called"
 	case s.Throttled > 0:
 		return "throttled"
 	case s.Ailing:

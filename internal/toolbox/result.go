@@ -106,7 +106,7 @@ func OfPage(page folder.Page) Result {
 func OfListing(listing folder.Listing) Result {
 	var r Result
 	var lines []string
-	for _, e := range listing.Entries {
+	for _, e := range listing.Documents {
 		lines = append(lines, fmt.Sprintf("%s\t%s\t%d bytes", e.Path, e.Date, e.Size))
 	}
 	if lines == nil {

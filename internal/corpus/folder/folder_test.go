@@ -26,7 +26,7 @@ func listed(t *testing.T, f *Folder) []string {
 		t.Fatal(err)
 	}
 	var paths []string
-	for _, entry := range listing.Entries {
+	for _, entry := range listing.Documents {
 		paths = append(paths, entry.Path)
 	}
 	return paths
@@ -106,10 +106,10 @@ func TestRead(t *testing.T) {
 func TestListPages(t *testing.T) {
 	f := New(inMemory(map[string]string{"d/a": "1", "d/b": "\x00\x00\x00", "d/c": "1", "d/e": "1", "other": "1"}))
 	first, err := f.List("d", 0, 2)
-	if err != nil || len(first.Entries) != 2 || first.Entries[1].Path != "d/c" {
+	if err != nil || len(first.Documents) != 2 || first.Documents[1].Path != "d/c" {
 		t.Fatalf("the first page = %+v, %v", first, err)
 	}
-	if rest, err := f.List("d", first.Next, 2); err != nil || len(rest.Entries) != 1 || rest.Entries[0].Path != "d/e" || rest.Next != 0 {
+	if rest, err := f.List("d", first.Next, 2); err != nil || len(rest.Documents) != 1 || rest.Documents[0].Path != "d/e" || rest.Next != 0 {
 		t.Errorf("the second page = %+v, %v", rest, err)
 	}
 }

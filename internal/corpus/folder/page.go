@@ -67,7 +67,7 @@ type Entry struct {
 
 // A Listing is a run of the documents below a path.
 type Listing struct {
-	Entries []Entry `json:"entries"`
+	Documents []Entry `json:"documents"`
 	// Next is the offset at which the listing goes on, or 0 at its end.
 	Next int `json:"next,omitempty"`
 }
@@ -81,18 +81,18 @@ func (f *Folder) List(under string, offset, limit int) (Listing, error) {
 	if err != nil {
 		return Listing{}, err
 	}
-	listing, reader := Listing{Entries: []Entry{}}, f.Reader()
+	listing, reader := Listing{Documents: []Entry{}}, f.Reader()
 	defer reader.Close()
 	for i := offset; i < len(files); i++ {
 		head, err := reader.Head(files[i])
 		if err != nil {
 			continue
 		}
-		if len(listing.Entries) == cmp.Or(limit, DefaultLimit) {
+		if len(listing.Documents) == cmp.Or(limit, DefaultLimit) {
 			listing.Next = i
 			break
 		}
-		listing.Entries = append(listing.Entries, Entry{files[i].Path, document.Date(files[i].Path, head, files[i].Changed), files[i].Size})
+		listing.Documents = append(listing.Documents, Entry{files[i].Path, document.Date(files[i].Path, head, files[i].Changed), files[i].Size})
 	}
 	return listing, nil
 }
