@@ -12,7 +12,7 @@ import (
 	"osr/router"
 )
 
-var yamlExample = regexp.MustCompile("(?s)```yaml\r?\n(.*?)```")
+var yamlExample = regexp.MustCompile("(?s)```yaml.*?\n(.*?)```")
 
 func manual(t *testing.T) string { return page(t, "configuration") }
 
