@@ -3,6 +3,9 @@ package main
 import (
 	"context"
 	"fmt"
+	"io"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -14,7 +17,10 @@ import (
 )
 
 // An app holds what all commands share: the settings that come from flags or, failing those, from OSR_* variables.
-type app struct{ settings *viper.Viper }
+type app struct {
+	settings *viper.Viper
+	stderr   io.Writer
+}
 
 func newApp(root *cobra.Command) *app {
 	flags := root.PersistentFlags()
@@ -23,11 +29,14 @@ func newApp(root *cobra.Command) *app {
 	flags.String("database", "", "the `URL` of a PostgreSQL for the ledger, in place of the configuration's")
 	flags.String("format", "", "the output's `format`: text, the default, or json")
 
-	a := &app{viper.New()}
+	a := &app{viper.New(), io.Discard}
 	a.settings.SetEnvPrefix("osr")
 	a.settings.SetEnvKeyReplacer(strings.NewReplacer("-", "_"))
 	a.settings.AutomaticEnv()
-	root.PersistentPreRunE = func(cmd *cobra.Command, _ []string) error { return a.settings.BindPFlags(cmd.Flags()) }
+	root.PersistentPreRunE = func(cmd *cobra.Command, _ []string) error {
+		a.stderr = cmd.ErrOrStderr()
+		return a.settings.BindPFlags(cmd.Flags())
+	}
 	return a
 }
 
@@ -39,8 +48,24 @@ func (a *app) source() configs.Source {
 }
 
 // config loads the configuration.
-func (a *app) config(ctx context.Context) (*configs.Config, error) {
-	return configs.Load(ctx, a.source())
+func (a *app) config(ctx context.Context) (*configs.Config, error) { return a.load(ctx, a.source()) }
+
+// load warns someone who is below a project's folder, and would otherwise take the defaults for that project.
+func (a *app) load(ctx context.Context, source configs.Source) (*configs.Config, error) {
+	config, err := configs.Load(ctx, source)
+	if err != nil || config.File != "" {
+		return config, err
+	}
+	folder, _ := os.Getwd() // Without it there is nowhere to look.
+	for folder != filepath.Dir(folder) {
+		folder = filepath.Dir(folder)
+		file := filepath.Join(folder, configs.DefaultFile)
+		if _, err := os.Stat(file); err == nil {
+			fmt.Fprintf(a.stderr, "warning: %s is not in this folder, so its rules and ledger do not apply; add --config if they should\n", file)
+			break
+		}
+	}
+	return config, nil
 }
 
 // setup loads the configuration and makes it ready for routing.

@@ -2,15 +2,17 @@ package main
 
 import (
 	"context"
-	"errors"
 	"fmt"
+	"maps"
 	"net/http"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"osr/configs"
 	"osr/internal/engine"
+	"osr/internal/suggest"
 	"osr/ledger"
 )
 
@@ -39,17 +41,47 @@ func (f *callerFlags) call(ctx context.Context, config *configs.Config) (call en
 	return call, err
 }
 
-// termsOf returns a key's terms. A key that is not in the ledger has none, so that its rules can be tried before it is made.
+// termsOf returns a key's terms. It refuses a key that is revoked, or that nothing names, since a misspelt one would
+// shed its rules. One that only the configuration names has no terms, so that its rules can be tried before it is made.
 func termsOf(ctx context.Context, config *configs.Config, name string) (terms ledger.Terms, err error) {
-	if name == "" || !hasLedger(config) {
+	if name == "" {
 		return terms, nil
 	}
-	err = withLedger(ctx, config, func(book *ledger.Ledger) error {
-		key, err := findKey(ctx, book, name)
-		if terms = key.Terms; errors.Is(err, ledger.ErrNotFound) {
-			return nil
-		}
+	var keys []ledger.Key
+	err = withLedgerOrEmpty(ctx, config, func(book *ledger.Ledger) (err error) {
+		keys, err = book.Keys(ctx)
 		return err
 	})
-	return terms, err
+	if err != nil {
+		return terms, err
+	}
+	known, revoked := keysNamedIn(config), false
+	for _, key := range keys {
+		switch {
+		case key.Name == name && key.Revoked.IsZero():
+			return key.Terms, nil
+		case key.Name == name:
+			revoked = true
+		case key.Revoked.IsZero():
+			known = append(known, key.Name)
+		}
+	}
+	switch {
+	case revoked:
+		return terms, fmt.Errorf(`the key %q is revoked; name another, or make it again with "osr keys create"`, name)
+	case !slices.Contains(known, name):
+		slices.Sort(known)
+		return terms, fmt.Errorf("no key is named %q; %s", name, suggest.Fix(name, slices.Compact(known)))
+	}
+	return terms, nil
+}
+
+// keysNamedIn lists the keys that the configuration has settings or rules for, in order.
+func keysNamedIn(config *configs.Config) []string {
+	names := slices.Collect(maps.Keys(config.Keys))
+	for _, rule := range config.Rules {
+		names = append(names, rule.When.Keys...)
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
 }

@@ -5,12 +5,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 
 	"github.com/spf13/cobra"
 
 	"osr/configs"
+	"osr/internal/learning"
 	"osr/internal/roster"
 	"osr/ledger"
 )
@@ -32,7 +32,7 @@ func (a *app) checkCommand() *cobra.Command {
 				source.File = args[0]
 			}
 			result := checkResult{Problems: []configs.Problem{}, Warnings: []configs.Problem{}}
-			config, err := configs.Load(cmd.Context(), source)
+			config, err := a.load(cmd.Context(), source)
 			if problems := configs.Problems(nil); errors.As(err, &problems) {
 				result.Problems = problems
 				return errors.Join(err, a.show(cmd, result, func(page) {}))
@@ -42,7 +42,10 @@ func (a *app) checkCommand() *cobra.Command {
 			}
 			var warnings []configs.Problem
 			err = withLedgerOrEmpty(cmd.Context(), config, func(book *ledger.Ledger) (err error) {
-				warnings, err = keyWarnings(cmd.Context(), config, book)
+				// A gateway does not start on learned state that it cannot read.
+				if _, err = learning.Open(cmd.Context(), book); err == nil {
+					warnings, err = keyWarnings(cmd.Context(), config, book)
+				}
 				return err
 			})
 			if err != nil {
@@ -75,12 +78,7 @@ func keyWarnings(ctx context.Context, config *configs.Config, book *ledger.Ledge
 	if err != nil {
 		return nil, err
 	}
-	names := slices.Collect(maps.Keys(config.Keys))
-	for _, rule := range config.Rules {
-		names = append(names, rule.When.Keys...)
-	}
-	slices.Sort(names)
-	for _, name := range slices.Compact(names) {
+	for _, name := range keysNamedIn(config) {
 		if !slices.ContainsFunc(keys, func(k ledger.Key) bool { return k.Name == name }) {
 			warnings = append(warnings, configs.Problem{
 				File: config.File, What: fmt.Sprintf("no key is named %q, so what is set for it applies to no request", name),

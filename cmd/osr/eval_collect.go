@@ -2,24 +2,20 @@ package main
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
 	"io"
 	"log/slog"
 	"os"
-	"slices"
 	"text/tabwriter"
 	"time"
 
 	"github.com/spf13/cobra"
 
-	"osr/configs"
 	"osr/internal/collect"
 	"osr/internal/engine"
 	"osr/internal/savings"
 	"osr/ledger"
-	"osr/router"
 )
 
 type collectFlags struct {
@@ -145,22 +141,8 @@ func (f *collectFlags) plan(cmd *cobra.Command, path string, setup *engine.Setup
 	if f.Learned, err = learnedState(ctx, setup.Config); err != nil {
 		return nil, err
 	}
-	f.Terms = func(key string) (ledger.Terms, error) { return knownTerms(ctx, setup.Config, key) }
+	f.Terms = func(key string) (ledger.Terms, error) { return termsOf(ctx, setup.Config, key) }
 	return collect.NewPlan(ctx, path, file, setup, f.Options)
-}
-
-// knownTerms refuses a key that nothing names, since a misspelt one would shed its rules.
-func knownTerms(ctx context.Context, config *configs.Config, name string) (terms ledger.Terms, err error) {
-	_, hasPolicy := config.Keys[name]
-	if name == "" || hasPolicy || slices.ContainsFunc(config.Rules, func(r router.Rule) bool { return slices.Contains(r.When.Keys, name) }) {
-		return termsOf(ctx, config, name)
-	}
-	err = withLedger(ctx, config, func(book *ledger.Ledger) error {
-		key, err := findKey(ctx, book, name)
-		terms = key.Terms
-		return err
-	})
-	return terms, err
 }
 
 func (a *app) finishCollect(cmd *cobra.Command, out string, result *collect.Result) error {

@@ -28,7 +28,7 @@ func (f *knowledgeFlags) addTo(cmd *cobra.Command) {
 func (a *app) prepareEval(cmd *cobra.Command, path string, f *knowledgeFlags) (data *eval.Dataset, known eval.Knowledge, err error) {
 	source := a.source()
 	source.BuiltinPrices = !f.learned && source.DataDir == ""
-	config, err := configs.Load(cmd.Context(), source)
+	config, err := a.load(cmd.Context(), source)
 	if err != nil {
 		return nil, known, err
 	}

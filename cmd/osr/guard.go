@@ -22,6 +22,9 @@ func (a *app) guardCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
+			if _, err := termsOf(cmd.Context(), setup.Config, key); err != nil {
+				return err
+			}
 			if batch != "" && len(args) > 0 {
 				return errors.New("give either a text or --batch")
 			}

@@ -21,7 +21,7 @@ func (a *app) keysCommand() *cobra.Command {
 		Short:   "Make a key and print it, once",
 		Example: "  osr keys create support-bot --monthly-budget-usd 200 --rpm 600 --region eu",
 		Args:    cobra.ExactArgs(1),
-		RunE:    a.onLedger(withLedger, a.createKey),
+		RunE:    a.createKey,
 	}
 	update := &cobra.Command{
 		Use:   "update NAME",
@@ -39,17 +39,29 @@ func (a *app) keysCommand() *cobra.Command {
 	return cmd
 }
 
-func (a *app) createKey(cmd *cobra.Command, args []string, book *ledger.Ledger) error {
+func (a *app) createKey(cmd *cobra.Command, args []string) error {
+	ctx := cmd.Context()
 	terms, termsErr := readTerms(cmd, ledger.Terms{})
-	earlier, err := book.Keys(cmd.Context())
+	config, err := a.config(ctx)
 	if err := errors.Join(termsErr, err); err != nil {
 		return err
 	}
-	secret, err := book.CreateKey(cmd.Context(), args[0], terms)
+	var earlier []ledger.Key
+	var secret string
+	err = withLedger(ctx, config, func(book *ledger.Ledger) (err error) {
+		if earlier, err = book.Keys(ctx); err == nil {
+			secret, err = book.CreateKey(ctx, args[0], terms)
+		}
+		return err
+	})
 	if err != nil {
 		return err
 	}
-	cmd.PrintErrln("Keep this key: it is not shown again.")
+	place := config.LedgerFile()
+	if config.Database != "" {
+		place = "PostgreSQL"
+	}
+	cmd.PrintErrf("Keep this key: it is not shown again. It is in %s, for the gateway that uses that ledger.\n", place)
 	if len(earlier) == 0 {
 		cmd.PrintErrln(`From now on every request needs a key, and the dashboard and metrics need one made with --admin.
 To move clients over one by one, set "auth: optional" in the configuration.`)

@@ -108,6 +108,11 @@ func (a *app) setFrozen(frozen bool, confirmation string) learnerTask {
 }
 
 func (a *app) exportLearned(cmd *cobra.Command, file string, config *configs.Config, learner *learning.Learner) error {
+	if info, err := os.Stat(file); err == nil && info.Size() > 0 {
+		if _, err := readState(file); err != nil {
+			return fmt.Errorf("%s would be overwritten, and is no export that this osr can read; delete it, or write to another file", file)
+		}
+	}
 	data, err := learner.State().MarshalBinary()
 	if err != nil {
 		return err

@@ -58,7 +58,8 @@ func (a *app) ledgerCommand() *cobra.Command {
 // describeSummary needs a summary that is grouped by route, and by each of by.
 func describeSummary(p page, s *ledger.Summary, config *configs.Config, by ...string) {
 	if s.Requests == 0 {
-		p.line(`No requests are recorded for that. Run "osr serve" and point a client at it, or try "osr demo".`)
+		p.line(`No requests are recorded for that. If there are others, "osr ledger --by key,tag" shows their names.`)
+		p.line(`If not, run "osr serve" and point a client at it, or try "osr demo".`)
 		return
 	}
 	st := savings.Of(s, config)

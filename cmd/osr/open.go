@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"log/slog"
 	"os"
+	"path/filepath"
 
 	"github.com/spf13/cobra"
 
@@ -19,6 +20,10 @@ import (
 
 // withLedger opens the configuration's ledger for the length of use, and creates it if need be.
 func withLedger(ctx context.Context, config *configs.Config, use func(*ledger.Ledger) error) error {
+	if _, err := os.Stat(config.DataDir); config.Database == "" && errors.Is(err, fs.ErrNotExist) {
+		// A new data_dir is usually inside a repository. If it cannot be made, opening the ledger says why.
+		_ = writeFile(filepath.Join(config.DataDir, ".gitignore"), []byte("*\n"))
+	}
 	book, err := ledger.Open(ctx, config.Ledger())
 	if err != nil {
 		return err

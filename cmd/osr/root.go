@@ -38,6 +38,12 @@ New here? "osr demo" needs no key. Then "osr init" and "osr serve".`,
 	group("Try one request", a.routeCommand(), a.guardCommand(), a.searchCommand())
 	group("Measure and improve", a.ledgerCommand(), a.evalCommand(), a.trainCommand(), a.learnedCommand())
 	root.AddCommand(a.versionCommand())
+	guesses := map[string][]string{
+		"catalogue": {"models", "prices"}, "eval": {"tune", "collect", "test"}, "ledger": {"savings", "usage", "costs"}, "serve": {"run", "start"},
+	}
+	for _, cmd := range root.Commands() {
+		cmd.SuggestFor = guesses[cmd.Name()]
+	}
 	for _, cmd := range commandsUnder(root) {
 		explainArguments(cmd)
 		a.offerCompletions(cmd)

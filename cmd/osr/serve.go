@@ -68,7 +68,7 @@ func (a *app) serve(cmd *cobra.Command, source configs.Source, started func(cont
 	hangups := make(chan os.Signal, 1)
 	signal.Notify(hangups, syscall.SIGHUP)
 	defer signal.Stop(hangups)
-	config, err := configs.Load(ctx, source)
+	config, err := a.load(ctx, source)
 	if err != nil {
 		return err
 	}

@@ -32,7 +32,7 @@ func Fix(name string, known []string) string {
 		return fmt.Sprintf("did you mean %q?", nearest)
 	case len(known) == 0:
 		return "none is defined, so add it first"
-	case len(known) > mostListed:
+	case len(known) > mostListed+1:
 		return fmt.Sprintf("use one of %s and %d more", strings.Join(known[:mostListed], ", "), len(known)-mostListed)
 	}
 	return "use one of " + strings.Join(known, ", ")
