@@ -1,11 +1,14 @@
 package configs
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"slices"
+	"strings"
 
 	"osr/catalogue"
+	"osr/internal/suggest"
 	"osr/router"
 )
 
@@ -27,11 +30,19 @@ func (r *reader) advise(c *Config, spec *fileSpec) {
 		}
 	}
 	for i, rule := range c.Rules {
-		meets := func(e catalogue.Entry) bool { return rule.Require.Unmet(&e) == "" }
+		// A corpus's searches are on the premises, which is no help to a chat.
+		kinds := rule.When.Kinds
+		if len(kinds) == 0 && slices.ContainsFunc(c.Entries, func(e catalogue.Entry) bool { return e.Kind == catalogue.Model }) {
+			kinds = []catalogue.Kind{catalogue.Model}
+		}
+		meets := func(e catalogue.Entry) bool {
+			return (len(kinds) == 0 || slices.Contains(kinds, e.Kind)) && rule.Require.Unmet(&e) == ""
+		}
 		mayNameBrought := len(rule.Require.Entries) > 0 && c.bringsEntries()
 		if !rule.OrMask && !mayNameBrought && !slices.ContainsFunc(slices.Concat(c.Entries, c.templates()), meets) {
 			r.warn(spec.Rules[i].line, "add an entry that does, if they should be answered",
-				"no entry meets the rule %q, so the requests that it matches are refused", rule.Name)
+				"no %s meets the rule %q, so the requests that it matches are refused",
+				cmp.Or(strings.Join(suggest.Strings(kinds), " or "), "entry"), rule.Name)
 		}
 	}
 	if id, ok := c.leak(); ok {

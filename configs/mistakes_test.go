@@ -88,7 +88,8 @@ func TestWarnings(t *testing.T) {
 		{"a rule for one key", base + "rules: [{name: home, when: {pii: true, key: a}, require: {on_prem: true}}]", leaves},
 		{"only a cap", base + "rules: [{name: cap, require: {max_cost_usd: 1}}]", leaves},
 		{"an unknown price", base + "  - {id: new, kind: model, provider: rack}\n" + staysHome, `the price of "new" is unknown`},
-		{"a rule that nothing meets", base + "rules: [{name: far, require: {region: mars}}]", `no entry meets the rule "far"`},
+		{"a rule that nothing meets", base + "rules: [{name: far, require: {region: mars}}]", `no model meets the rule "far"`},
+		{"a rule that only a corpus meets", base + "corpora: [{id: docs, path: ., region: mars}]\nrules: [{name: far, require: {region: mars}}]", `no model meets the rule "far"`},
 		{"a missing key", "providers: [{id: anthropic}]", "ANTHROPIC_API_KEY is not set"},
 	}
 	for _, tt := range tests {

@@ -83,6 +83,8 @@ func (r *Requirement) Unmet(e *catalogue.Entry) string {
 	switch {
 	case r.OnPrem && !e.OnPrem:
 		return "it is not on-premises"
+	case len(r.Regions) > 0 && !containsFold(r.Regions, e.Region) && e.Region == "":
+		return "it is not in the region " + strings.Join(r.Regions, " or ") + ", since it has no region set"
 	case len(r.Regions) > 0 && !containsFold(r.Regions, e.Region):
 		return "it is not in the region " + strings.Join(r.Regions, " or ")
 	case !allows(r.Providers, e.Provider):

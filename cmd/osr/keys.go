@@ -19,7 +19,7 @@ func (a *app) keysCommand() *cobra.Command {
 	create := &cobra.Command{
 		Use:     "create NAME",
 		Short:   "Make a key and print it, once",
-		Example: "  osr keys create support-bot --monthly-budget-usd 200 --rpm 600 --region eu",
+		Example: "  osr keys create support-bot --monthly-budget-usd 200 --rpm 600",
 		Args:    cobra.ExactArgs(1),
 		RunE:    a.createKey,
 	}
