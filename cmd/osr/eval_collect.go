@@ -12,6 +12,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"osr/configs"
 	"osr/internal/collect"
 	"osr/internal/engine"
 	"osr/internal/savings"
@@ -97,6 +98,13 @@ func (a *app) collect(cmd *cobra.Command, path string, f *collectFlags) error {
 		return errors.New("nothing was called; add --budget-usd with the most that it may spend")
 	}
 
+	if err := checkProviderKeys(setup.Config, estimate); err != nil {
+		return err
+	}
+	if setup.Config.File == "" {
+		cmd.PrintErrln("warning: there is no osr.yaml here, so no rule limits where these prompts go")
+	}
+
 	var result *collect.Result
 	err = withLedger(ctx, setup.Config, func(book *ledger.Ledger) error {
 		// Failed calls are summed up at the end, so the engine's warnings would only repeat them.
@@ -114,6 +122,18 @@ func (a *app) collect(cmd *cobra.Command, path string, f *collectFlags) error {
 		return err
 	}
 	return a.finishCollect(cmd, f.out, result)
+}
+
+// checkProviderKeys stops a run before it begins, if calls that it has to make would all fail.
+func checkProviderKeys(config *configs.Config, estimate *collect.Estimate) error {
+	for _, share := range append(estimate.Answers, estimate.Judging) {
+		for _, p := range config.Providers {
+			if share.Calls > 0 && p.ID == config.Entry(share.Entry).Provider && p.APIKeyEnv != "" && os.Getenv(p.APIKeyEnv) == "" {
+				return fmt.Errorf("nothing was called, since %s needs %s; set that here, or choose other models with --entry", share.Entry, p.APIKeyEnv)
+			}
+		}
+	}
+	return nil
 }
 
 // journal checks the flags, and reads the journal that belongs to --out.
@@ -215,7 +235,8 @@ func showProgress(w io.Writer) func(collect.Progress) {
 	return func(p collect.Progress) {
 		if time.Since(last) >= every {
 			last = time.Now()
-			_, _ = fmt.Fprintf(w, "%d of %d graded, %s spent, with the calls under way at their worst\n", p.Graded, p.Wanted, savings.Dollars(p.Spent)) // The run matters more.
+			fmt.Fprintf(w, "%d of %d graded; %s spent, and %s set aside for calls under way\n",
+				p.Graded, p.Wanted, savings.Dollars(p.Spent), savings.Dollars(p.Held))
 		}
 	}
 }

@@ -52,6 +52,8 @@ type payer struct {
 	// ended is signalled when underWay falls.
 	ended    *sync.Cond
 	underWay int
+	// held is what is set aside for the calls under way.
+	held catalogue.Money
 	// failures counts each entry's since its last answer.
 	failures map[string]int
 }
@@ -126,7 +128,7 @@ func (p *payer) pay(ctx context.Context, c *call) error {
 			n.Reply.CutAt, n.Reply.Allowed = receipt.OutputLimit, held
 		}
 	}
-	return cmp.Or(p.settle(c, n), err, callErr)
+	return cmp.Or(p.settle(c, n, held), err, callErr)
 }
 
 // hold sets a call's worst case aside. If that does not fit, it waits for the
@@ -156,18 +158,26 @@ func (p *payer) hold(ctx context.Context, c *call) (catalogue.Money, error) {
 	if err := p.journal.write(note{Call: c.id, Charge: worst}); err != nil {
 		return 0, err
 	}
-	p.underWay++
+	p.underWay, p.held = p.underWay+1, p.held+worst
 	return worst, nil
 }
 
-func (p *payer) settle(c *call, n note) error {
+func (p *payer) settle(c *call, n note, held catalogue.Money) error {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	defer p.ended.Broadcast()
-	if p.underWay--; n.Reply != nil {
+	p.underWay, p.held = p.underWay-1, p.held-held
+	if n.Reply != nil {
 		p.failures[c.entry.ID] = 0
 	}
 	return p.journal.write(n)
+}
+
+// spending returns what all runs have cost, and apart from that what is set aside.
+func (p *payer) spending() (spent, held catalogue.Money) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.journal.Spent() - p.held, p.held
 }
 
 // bill asks the ledger, which also knows of a second opinion that the guard

@@ -34,8 +34,9 @@ type Run struct {
 type Progress struct {
 	Wanted int `json:"wanted"`
 	Graded int `json:"graded"`
-	// Spent includes earlier runs and, until the end, the worst case of the calls under way.
+	// Spent includes earlier runs. Held is the worst case of the calls under way.
 	Spent catalogue.Money `json:"spent_usd"`
+	Held  catalogue.Money `json:"-"`
 }
 
 // A Result is what a run has collected. It is complete if all that was wanted is graded.
@@ -77,7 +78,7 @@ func (p *Plan) Collect(ctx context.Context, run Run) (result *Result, err error)
 				j.row.outcomes[j.candidate.Entry.ID] = got
 				result.Graded++
 			}
-			result.Spent = run.Journal.Spent()
+			result.Spent, result.Held = pay.spending()
 			run.Report(result.Progress)
 			return nil
 		})
@@ -90,7 +91,7 @@ func (p *Plan) Collect(ctx context.Context, run Run) (result *Result, err error)
 	case err != nil:
 		return nil, err
 	}
-	result.Spent = run.Journal.Spent()
+	result.Spent, result.Held = pay.spending()
 	slices.SortFunc(result.Failed, func(a, b Gap) int { return cmp.Or(a.Line-b.Line, cmp.Compare(a.Entry, b.Entry)) })
 	return result, p.write(result)
 }

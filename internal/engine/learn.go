@@ -5,6 +5,7 @@ import (
 
 	"osr/internal/explore"
 	"osr/internal/learning"
+	"osr/internal/provider"
 	"osr/internal/wire"
 	"osr/ledger"
 	"osr/router"
@@ -40,8 +41,8 @@ func (x *exchange) observations() ([]ledger.Outcome, error) {
 	var seen []learn.Outcome
 	for _, a := range x.tried {
 		o := learn.Outcome{Prior: router.Prior(a.entry), Observed: true, Failed: a.failure != nil}
-		if a.failure != nil && !a.failure.EntrysFault() || a.cutByLimit() {
-			continue // The request, or a limit of osr's, was at fault.
+		if a.failure != nil && (!a.failure.EntrysFault() || a.failure.Cause == provider.Account) || a.cutByLimit() {
+			continue // The request, the operator's account or a limit of osr's was at fault.
 		}
 		if a.failure == nil {
 			o.Latency, o.Defective = a.latency, a.defect != ""

@@ -87,7 +87,7 @@ func (s *Setup) newPlan(request *bridge.Request, kind catalogue.Kind, call Call)
 	}
 	switch entry := s.entries[name]; {
 	case !isRouted && (entry == nil || entry.Kind != kind):
-		return nil, wire.Errorf(wire.ModelNotFound, "the model %.100q is not in the catalogue; %s", name, suggest.Fix(name, s.names(kind))).At("model")
+		return nil, wire.Errorf(wire.ModelNotFound, "the model %.100q is not in the catalogue or in routing.aliases; %s", name, suggest.Fix(name, s.names(kind))).At("model")
 	case call.Own && isRouted:
 		p.route = ledger.Own
 	case call.Own:

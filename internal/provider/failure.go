@@ -102,12 +102,28 @@ func (e *Endpoint) Classify(status int, header http.Header, body []byte) *Failur
 	f := &Failure{Cause: cause(status, body), Detail: detail, RetryAfter: RetryAfter(header), Reply: reply(status, root)}
 	switch f.Cause {
 	case Account:
-		f.Detail += ": check the provider's key, credit, base_url and model name"
+		f.Detail += ": " + e.accountFix(status, body)
 	case TooLong:
 		f.Detail += ": the request is too long for it"
 		f.Reply.Code, f.Reply.ProviderCode = wire.ContextLengthExceeded, ""
 	}
 	return f
+}
+
+// accountFix says what the operator should look at. Clients read it too, so it holds no address.
+func (e *Endpoint) accountFix(status int, body []byte) string {
+	denied := status == http.StatusUnauthorized || status == http.StatusForbidden
+	switch {
+	case denied && e.key() == "":
+		return "osr sent no key, so give the provider an api_key_env"
+	case denied:
+		return "check the provider's key, and that it may use this model"
+	case status == http.StatusNotFound && noModel.Match(body):
+		return fmt.Sprintf("the provider has no model %q, so correct the entry's model", e.entry.Model)
+	case status == http.StatusNotFound, status/100 == 3:
+		return "check the provider's base_url, which usually ends in /v1, and the entry's model"
+	}
+	return "check the provider's key and credit"
 }
 
 func cause(status int, body []byte) Cause {
