@@ -128,8 +128,11 @@ func (r *row) decode() error {
 }
 
 func (d *Dataset) checkRouteLabels(r *row) error {
+	unlabelled := r.expect == nil && r.outcomes == nil && len(r.never) == 0
 	switch {
-	case r.expect == nil && r.outcomes == nil && len(r.never) == 0:
+	case unlabelled && slices.ContainsFunc(gjson.GetManyBytes(r.raw, "answer", "pattern", "reference"), gjson.Result.Exists):
+		return errors.New(`the row says what a right answer is, but not which models give one; run "osr eval collect" on the file first`)
+	case unlabelled:
 		return errors.New("the row has no label; give it expect, outcomes or never, or for the guard injection, pii or spans")
 	case r.expect != nil && r.outcomes != nil:
 		return errors.New("the row has both expect and outcomes; keep one")

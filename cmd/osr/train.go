@@ -35,12 +35,20 @@ and agents it teaches that the listed ones fit and no others, or, if empty, that
 			if progress.end(); err != nil {
 				return err
 			}
-			if err := withLearner(ctx, withLedger, config, func(l *learning.Learner) error { return l.Train(ctx, lessons) }); err != nil {
+			var known int
+			err = withLearner(ctx, withLedger, config, func(l *learning.Learner) (err error) {
+				known, err = l.Train(ctx, lessons)
+				return err
+			})
+			if err != nil {
 				return err
 			}
-			skipped := data.Len() - rows
-			return a.show(cmd, map[string]int{"rows": rows, "grades": len(lessons), "skipped": skipped}, func(p page) {
-				p.line("Learned %s from %s.", counted(len(lessons), "grade", "grades"), counted(rows, "row", "rows"))
+			grades, skipped := len(lessons)-known, data.Len()-rows
+			return a.show(cmd, map[string]int{"rows": rows, "grades": grades, "known": known, "skipped": skipped}, func(p page) {
+				p.line("Learned %s from %s.", counted(grades, "grade", "grades"), counted(rows, "row", "rows"))
+				if known > 0 {
+					p.line("Left out %s that it had learned before.", counted(known, "grade", "grades"))
+				}
 				if skipped > 0 {
 					p.line("Skipped %s that the guard blocks or whose labels grade no entry.", counted(skipped, "row", "rows"))
 				}

@@ -36,12 +36,19 @@ func (l *Learner) Grade(ctx context.Context, requestID string, prior *learn.Prio
 }
 
 // Train learns a whole file of outcomes at once, even while the state is frozen.
-func (l *Learner) Train(ctx context.Context, outcomes []learn.Outcome) error {
-	data, err := encode(outcomes)
-	if err != nil {
-		return err
+// It leaves out those that it has learned from an earlier file, and returns how many that is.
+func (l *Learner) Train(ctx context.Context, outcomes []learn.Outcome) (known int, err error) {
+	l.mu.Lock()
+	fresh, err := l.taught.fresh(outcomes)
+	l.mu.Unlock()
+	if known = len(outcomes) - len(fresh); err != nil || len(fresh) == 0 {
+		return known, err
 	}
-	return l.change(ctx, typeTrain, data)
+	data, err := encode(fresh)
+	if err != nil {
+		return known, err
+	}
+	return known, l.change(ctx, typeTrain, data)
 }
 
 // Reset forgets what was learned of an entry or, given "", of all.

@@ -31,6 +31,7 @@ type Learner struct {
 	position int64
 	saved    int64 // The position of the last checkpoint.
 	gaps     []gap
+	taught   taught
 }
 
 // A gap is a stretch of the log whose grades are not in the state: they came
@@ -49,11 +50,12 @@ type checkpoint struct {
 	State   []byte `json:"state"`
 
 	Habits *habit.Memory `json:"habits"`
+	Taught taught        `json:"taught,omitempty"`
 }
 
 // Open restores the last checkpoint and learns what the log has gained since.
 func Open(ctx context.Context, log *ledger.Ledger) (*Learner, error) {
-	l := &Learner{log: log}
+	l := &Learner{log: log, taught: taught{}}
 	l.state.Store(learn.NewState())
 	position, data, err := log.Checkpoint(ctx)
 	if err == nil && data != nil {
@@ -73,7 +75,7 @@ func (l *Learner) restore(position int64, data []byte) error {
 	if version := gjson.GetBytes(data, "version").Int(); version > checkpointVersion {
 		return fmt.Errorf("its checkpoint has version %d, and this osr reads up to %d; upgrade osr", version, checkpointVersion)
 	}
-	c := checkpoint{Habits: &l.habits}
+	c := checkpoint{Habits: &l.habits, Taught: l.taught}
 	if err := json.Unmarshal(data, &c); err != nil {
 		return fmt.Errorf("its checkpoint is damaged: %w; restore a backup of the ledger", err)
 	}
@@ -117,7 +119,7 @@ func (l *Learner) Save(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	data, err := json.Marshal(checkpoint{checkpointVersion, l.Frozen(), l.gaps, state, &l.habits})
+	data, err := json.Marshal(checkpoint{checkpointVersion, l.Frozen(), l.gaps, state, &l.habits, l.taught})
 	if err == nil {
 		err = l.log.SaveCheckpoint(ctx, l.position, data)
 	}
@@ -144,6 +146,9 @@ func (l *Learner) apply(ctx context.Context, item *ledger.Outcome) error {
 			return l.applyGrade(ctx, item, outcomes[0])
 		}
 		l.State().Learn(outcomes...)
+		if item.Type == typeTrain {
+			return l.taught.add(outcomes)
+		}
 	case typeReset, typeImport:
 		return l.replace(item)
 	case typeFreeze:
@@ -167,6 +172,7 @@ func (l *Learner) replace(item *ledger.Outcome) error {
 	if item.Type == typeReset && len(item.Data) > 0 {
 		forgotten.Entry = string(item.Data)
 		l.State().Forget(forgotten.Entry)
+		delete(l.taught, forgotten.Entry)
 	} else {
 		state := learn.NewState()
 		if item.Type == typeImport {
@@ -175,6 +181,7 @@ func (l *Learner) replace(item *ledger.Outcome) error {
 			}
 		}
 		l.state.Store(state)
+		clear(l.taught)
 	}
 	if item.Type == typeReset {
 		l.habits.Forget(forgotten.Entry)

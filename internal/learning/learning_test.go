@@ -56,7 +56,8 @@ func do(t *testing.T, book *ledger.Ledger, l *learning.Learner, step string) {
 	case "reset":
 		must(t, l.Reset(ctx, object))
 	case "train":
-		must(t, l.Train(ctx, []learn.Outcome{good}))
+		_, err := l.Train(ctx, []learn.Outcome{good})
+		must(t, err)
 	case "import":
 		state := learn.NewState()
 		state.Learn(good)
