@@ -31,6 +31,8 @@ type baselineFile struct {
 	Routes  []route             `json:"routes"`
 	// Embedder is the embedding model of a baseline of searches.
 	Embedder string `json:"embedding_model"`
+	// Learned says that the router had learned something.
+	Learned bool `json:"learned"`
 }
 
 // A route is a row's digest and the entry that it went to, or "" for none.
@@ -54,6 +56,9 @@ func (r *Result) Baseline() ([]byte, error) {
 	}
 	if s := r.report.Search; s != nil {
 		head = wire.AppendString(append(head, ",\n  \"embedding_model\": "...), s.Embedder)
+	}
+	if r.learned {
+		head = append(head, ",\n  \"learned\": true"...)
 	}
 	const layout = "{\n  \"osr_eval_baseline\": %d,\n  \"figures\": %s,\n  \"routes\": [\n    %s\n  ]\n}\n"
 	return fmt.Appendf(nil, layout, baselineVersion, head, bytes.Join(routes, []byte(",\n    "))), nil
@@ -114,7 +119,7 @@ func (b *Baseline) matches(d *Dataset) error {
 	return nil
 }
 
-// changes lists the rows that go elsewhere than they did.
+// changes lists the rows that go elsewhere than they did, the misses first.
 func (b *Baseline) changes(trials []*trial) []report.Row {
 	if b == nil {
 		return nil
@@ -123,12 +128,16 @@ func (b *Baseline) changes(trials []*trial) []report.Row {
 	for _, route := range b.file.Routes {
 		was[route[0]] = route[1]
 	}
-	changed := []report.Row{}
+	missed, right := []report.Row{}, []report.Row{}
 	for _, t := range trials {
 		row := t.Row
-		if row.Was = was[t.row.digest()]; row.Was != row.Entry {
-			changed = append(changed, row)
+		switch row.Was = was[t.row.digest()]; {
+		case row.Was == row.Entry:
+		case row.Verdict == report.Right:
+			right = append(right, row)
+		default:
+			missed = append(missed, row)
 		}
 	}
-	return changed
+	return append(missed, right...)
 }

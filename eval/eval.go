@@ -77,7 +77,7 @@ func (d *Dataset) Evaluate(ctx context.Context, options Options) (*Result, error
 		return nil, err
 	}
 
-	result := &Result{report: d.tally(trials)}
+	result := &Result{report: d.tally(trials), learned: options.Knowledge != Knowledge{}}
 	r := &result.report
 	if r.Rows == 0 {
 		return nil, fmt.Errorf("%s has only spans of type %s, which are never judged; add other rows", d.name, optionalType)
@@ -85,6 +85,9 @@ func (d *Dataset) Evaluate(ctx context.Context, options Options) (*Result, error
 	r.Injection, r.PII = detections(trials)
 	r.Outcomes = d.outcomes(trials, weights)
 	r.Notes = d.notes(trials, r, options.Knowledge.Train)
+	if b := options.Gate.Baseline; b != nil && b.file.Learned && !result.learned {
+		r.Notes = append(r.Notes, "The baseline is of a router that had learned something, and this run is not; add the same --state, --learned or --train.")
+	}
 	return result.conclude(d, trials, options.Gate)
 }
 

@@ -17,6 +17,8 @@ const reportVersion = 1
 type Result struct {
 	report report.Report
 	routes []route
+	// learned says that the router was given something to know.
+	learned bool
 }
 
 // Accuracy returns the share of the rows that are right. The report in JSON has all other figures.

@@ -44,7 +44,7 @@ func (r *Report) sections(most int) []section {
 	lists := []section{
 		list("Violations", r.Violations, "Why", why),
 		list("Changed route", r.Changed, "Change", func(row Row) string {
-			return fmt.Sprintf("from %s to %s, now %s", cmp.Or(row.Was, "none"), cmp.Or(row.Entry, "none"), row.Verdict)
+			return fmt.Sprintf("from %s to %s (%s)", cmp.Or(row.Was, "none"), cmp.Or(row.Entry, "none"), row.Verdict)
 		}),
 		r.tags(),
 		list("Misses", r.Misses, "Why", why),
