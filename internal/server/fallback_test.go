@@ -168,3 +168,23 @@ catalogue:
 	close(release)
 	clients.Wait()
 }
+
+func TestAProviderThatIsSetUpWronglySaysHowAndTeachesNothing(t *testing.T) {
+	for fix, answer := range map[string]http.HandlerFunc{
+		"give the provider an api_key_env": gt.Fails(401, "no key"),
+		`has no model "llama"`:             gt.Fails(404, "model llama not found"),
+		"usually ends in /v1":              http.NotFound,
+		"key and credit":                   gt.Fails(402, "pay up"),
+	} {
+		g := gt.Start(t, `
+providers: [{id: rack, base_url: "$1"}]
+catalogue: [{id: local, kind: model, model: llama, price: {input: 0, output: 0}}]
+`, gt.NewProvider(t, answer))
+		if message := g.Chat(hello).Get("error.message").Str; !strings.Contains(message, fix) {
+			t.Errorf("the message is %q, want %q in it", message, fix)
+		}
+		outcomes, err := g.Ledger.Outcomes(t.Context(), 0)
+		gt.Must(t, err)
+		same(t, "the outcomes to learn from", len(outcomes), 0)
+	}
+}

@@ -68,9 +68,13 @@ func TestLearnedV1PredictsAsItDid(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			location := restore(t, "v1").ledger(t)
 			execute(t, location, statement)
-			learner := sure(learning.Open(t.Context(), open(t, location)))(t)
+			book := open(t, location)
+			learner := sure(learning.Open(t.Context(), book))(t)
 			wantLearnedV1(t, learner.State())
 			same(t, "frozen", learner.Frozen(), false)
+			again := learn.Outcome{Features: new(learn.Features), Prior: priors()[0], Graded: true, Score: 1, Observed: true, OutputTokens: 900}
+			must(t, again.Features.UnmarshalBinary(sure(book.Request(t.Context(), "full", nil))(t).Features))
+			same(t, "the grades that training knows already", sure(learner.Train(t.Context(), []learn.Outcome{again}))(t), 1)
 			setting := func(of, choice, model string) habit.Setting {
 				return habit.Setting{Of: of, For: choice, Key: "web", Client: "editor", Model: model}
 			}

@@ -199,9 +199,10 @@ func writeLessons(t *testing.T, book *ledger.Ledger, embedded *relevance.Prompt,
 			learn.Outcome{Features: f, Prior: priors()[1], Graded: true, Score: float64(min(i%3, 1)), Observed: true, OutputTokens: 30 + 100*(i%3)})
 	}
 	seeking := relevance.Seeking(featuresOf(1), embedded)
-	step(learner.Train(ctx, append(rows,
+	_, err := learner.Train(ctx, append(rows,
 		learn.Outcome{Features: seeking, Prior: learn.Prior{Entry: relevance.Nothing}, Graded: true},
-		learn.Outcome{Features: seeking, Prior: learn.Prior{Entry: "weather"}, Graded: true, Score: 1})))
+		learn.Outcome{Features: seeking, Prior: learn.Prior{Entry: "weather"}, Graded: true, Score: 1}))
+	step(err)
 	step(learner.Reset(ctx, "gone"))
 	step(learner.Grade(ctx, "full", &priors()[1], learning.FromJudge, 1))
 	step(learner.SetFrozen(ctx, true))
