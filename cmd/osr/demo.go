@@ -60,7 +60,7 @@ func (a *app) demoCommand() *cobra.Command {
 
 // tour sends the sample traffic, and says what came of it and what to try next.
 func (a *app) tour(ctx context.Context, cmd *cobra.Command, g gateway, file string) error {
-	samples, err := demo.SendSamples(ctx, g.BaseURL)
+	samples, err := demo.SendSamples(ctx, g.BaseURL, g.ledger)
 	if err != nil {
 		return err
 	}
@@ -80,7 +80,7 @@ func (a *app) tour(ctx context.Context, cmd *cobra.Command, g gateway, file stri
 			if len(s.Prompt) > 64 {
 				s.Prompt = s.Prompt[:61] + "..."
 			}
-			if s.Rule != "" {
+			if s.Rule != "" && s.Entry != "" {
 				s.Entry += ", by the rule " + s.Rule
 			}
 			p.line("%s\t%s\t%s", s.Model, s.Prompt, cmp.Or(s.Entry, "nowhere: no entry satisfies the rules"))

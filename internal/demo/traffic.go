@@ -9,6 +9,8 @@ import (
 	"io"
 	"net/http"
 	"sync"
+
+	"osr/ledger"
 )
 
 // A Sample is a request of the demo's, with the entry that answered it.
@@ -16,7 +18,7 @@ type Sample struct {
 	Model  string `json:"model"`
 	Prompt string `json:"prompt"`
 	Entry  string `json:"entry"`
-	// Rule is the rule that forbade the model that was named.
+	// Rule is the rule that kept it from the model that was named, or that would have been chosen.
 	Rule string `json:"rule,omitempty"`
 
 	requestID string
@@ -58,7 +60,7 @@ func samples() []Sample {
 }
 
 // SendSamples sends the sample requests to the gateway at baseURL, as any client would. One that it refuses has no Entry.
-func SendSamples(ctx context.Context, baseURL string) ([]Sample, error) {
+func SendSamples(ctx context.Context, baseURL string, book *ledger.Ledger) ([]Sample, error) {
 	sent := samples()
 	failures := make([]error, len(sent))
 	var all sync.WaitGroup
@@ -68,6 +70,13 @@ func SendSamples(ctx context.Context, baseURL string) ([]Sample, error) {
 	all.Wait()
 	if err := errors.Join(failures...); err != nil {
 		return nil, fmt.Errorf("send a sample request: %w", err)
+	}
+	for i := range sent {
+		row, err := book.Request(ctx, sent[i].requestID, nil)
+		if err != nil {
+			return nil, err
+		}
+		sent[i].Rule = row.MovedBy
 	}
 	return sent, nil
 }
@@ -94,6 +103,6 @@ func (s *Sample) send(ctx context.Context, baseURL string) error {
 	if body, err = io.ReadAll(response.Body); err == nil && response.StatusCode != http.StatusOK && response.StatusCode != http.StatusForbidden {
 		return fmt.Errorf("%s: %s", response.Status, body)
 	}
-	s.requestID, s.Entry, s.Rule = response.Header.Get("X-OSR-Request-Id"), response.Header.Get("X-OSR-Entry"), response.Header.Get("X-OSR-Rule")
+	s.requestID, s.Entry = response.Header.Get("X-OSR-Request-Id"), response.Header.Get("X-OSR-Entry")
 	return err
 }
