@@ -26,12 +26,15 @@ archives:
       - LICENSE
       - NOTICE
       - Dockerfile
+      - .dockerignore
       - compose.yaml
       - docs/*.md
       - docs/*.png
       - docs/*.svg
       - docs/*.yaml
       - configs/*.json
+      - catalogue/models.json
+      - internal/skill/osr-search/SKILL.md
       - {src: .release/THIRD_PARTY_LICENSES, dst: THIRD_PARTY_LICENSES}
       - {src: .release/completions/*, dst: completions}
 

@@ -4,11 +4,12 @@ WORKDIR /src
 COPY . .
 RUN --mount=type=cache,target=/go/pkg/mod --mount=type=cache,target=/root/.cache/go-build \
     mkdir -p /out/data && \
-    if [ -f go.mod ]; then CGO_ENABLED=0 go build -trimpath -o /out/osr ./cmd/osr; else cp osr /out/osr; fi
+    if [ -f go.mod ]; then bash .ci/release-files && cd .release; fi && \
+    cp osr THIRD_PARTY_LICENSES /src/LICENSE /src/NOTICE /out/
 
 FROM scratch
 COPY --from=build /etc/ssl/certs/ca-certificates.crt /etc/ssl/certs/
-COPY --from=build /out/osr /src/LICENSE /src/NOTICE /
+COPY --from=build /out/osr /out/LICENSE /out/NOTICE /out/THIRD_PARTY_LICENSES /
 COPY --from=build --chown=65534:65534 /out/data /data
 USER 65534:65534
 WORKDIR /data

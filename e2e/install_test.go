@@ -49,6 +49,11 @@ func TestInstallFromAReleaseArchive(t *testing.T) {
 			t.Errorf("%s in the archive lacks %q", name, want)
 		}
 	}
+	manual, err := filepath.Glob(filepath.Join(unpacked, "docs", "*.md"))
+	must(t, err)
+	for _, page := range append(manual, filepath.Join(unpacked, "README.md")) {
+		checkLinks(t, page)
+	}
 	wantLine(t, bash(t, unpacked, "source completions/osr.bash; complete -p osr"), "complete -o default -F __start_osr osr")
 }
 

@@ -52,29 +52,31 @@ func examplesOf(t *testing.T, page string) (examples []example) {
 }
 
 func TestTheManualsLinksLeadSomewhere(t *testing.T) {
-	link := regexp.MustCompile(`\]\(([^):#]*)(?:#([^)]*))?\)`)
-	var linked []string
+	listed := checkLinks(t, readme)
 	for _, page := range pages(t) {
-		for _, parts := range link.FindAllStringSubmatch(fenced.ReplaceAllString(readFile(t, page), ""), -1) {
-			target := page
-			if parts[1] != "" {
-				target = filepath.Join(filepath.Dir(page), parts[1])
-			}
-			if _, err := os.Stat(target); err != nil {
-				t.Errorf("%s: %v", page, err)
-			} else if parts[2] != "" && !slices.Contains(anchorsOf(t, target), parts[2]) {
-				t.Errorf("%s: %s has no heading for #%s", page, target, parts[2])
-			}
-			if page == readme {
-				linked = append(linked, target)
-			}
-		}
-	}
-	for _, page := range pages(t) {
-		if page != readme && !slices.Contains(linked, page) {
+		if checkLinks(t, page); page != readme && !slices.Contains(listed, page) {
 			t.Errorf("the README does not list %s", page)
 		}
 	}
+}
+
+// checkLinks follows a page's links to other files and to headings, and returns those files.
+func checkLinks(t *testing.T, page string) (targets []string) {
+	t.Helper()
+	link := regexp.MustCompile(`\]\(([^):#]*)(?:#([^)]*))?\)`)
+	for _, parts := range link.FindAllStringSubmatch(fenced.ReplaceAllString(readFile(t, page), ""), -1) {
+		target := page
+		if parts[1] != "" {
+			target = filepath.Join(filepath.Dir(page), parts[1])
+		}
+		if _, err := os.Stat(target); err != nil {
+			t.Errorf("%s: %v", page, err)
+		} else if parts[2] != "" && !slices.Contains(anchorsOf(t, target), parts[2]) {
+			t.Errorf("%s: %s has no heading for #%s", page, target, parts[2])
+		}
+		targets = append(targets, target)
+	}
+	return targets
 }
 
 // anchorsOf names a page's headings as GitHub does.

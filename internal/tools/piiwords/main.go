@@ -58,7 +58,7 @@ func run(args []string, stdout io.Writer) error {
 		}
 	}
 	out := bufio.NewWriter(stdout)
-	fmt.Fprintln(out, "# Written by internal/tools/piiwords; do not edit. docs/personal-data.md credits the sources.")
+	fmt.Fprintln(out, "# Written by internal/tools/piiwords; do not edit. NOTICE credits the sources.")
 	writeSection(out, "forename", forenames)
 	writeSection(out, "surname", surnames)
 	writeSection(out, "common", common)
