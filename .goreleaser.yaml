@@ -10,8 +10,8 @@ builds:
   - main: ./cmd/osr
     env: [CGO_ENABLED=0]
     targets: [linux_amd64, linux_arm64, darwin_amd64, darwin_arm64, windows_amd64, windows_arm64]
-    flags: [-trimpath]
     # Go itself records the tag and the commit, which "osr version" prints.
+    flags: [-trimpath, -buildvcs=true]
     ldflags: [-s -w]
     mod_timestamp: "{{ .CommitTimestamp }}"
 

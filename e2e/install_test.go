@@ -19,7 +19,8 @@ const taggedVersion = "v1.2.3"
 
 func TestInstallFromAClone(t *testing.T) {
 	clone, bin := taggedClone(t), t.TempDir()
-	bash(t, clone, "GOBIN="+bin+" go install ./cmd/osr")
+	// Go records the tag unless a machine's settings say otherwise.
+	bash(t, clone, "GOBIN="+bin+" go install -buildvcs=auto ./cmd/osr")
 	wantLine(t, bash(t, bin, "./osr version"), "osr "+taggedVersion)
 }
 
