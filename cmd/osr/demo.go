@@ -3,7 +3,6 @@ package main
 import (
 	"cmp"
 	"context"
-	"errors"
 	"net"
 	"net/http"
 	"os"
@@ -24,7 +23,7 @@ func (a *app) demoCommand() *cobra.Command {
 		Short: "Try the gateway over simulated providers, with no key",
 		Long:  "Run the real gateway over simulated providers, on a ledger that is thrown away afterwards. Of a --config file, only listen is used.",
 		Args:  cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) (err error) {
+		RunE: func(cmd *cobra.Command, _ []string) error {
 			listen := cmp.Or(a.source().Listen, configs.DefaultListen)
 			if a.source().File != "" {
 				config, err := a.config(cmd.Context())
@@ -37,7 +36,7 @@ func (a *app) demoCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			defer func() { err = errors.Join(err, os.RemoveAll(folder)) }()
+			defer os.RemoveAll(folder)
 
 			listener, err := net.Listen("tcp", "127.0.0.1:0")
 			if err != nil {

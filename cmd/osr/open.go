@@ -41,7 +41,8 @@ func withLedgerOrEmpty(ctx context.Context, config *configs.Config, use func(*le
 	if err != nil {
 		return err
 	}
-	return errors.Join(withLedger(ctx, &configs.Config{DataDir: folder}, use), os.RemoveAll(folder))
+	defer os.RemoveAll(folder)
+	return withLedger(ctx, &configs.Config{DataDir: folder}, use)
 }
 
 func hasLedger(config *configs.Config) bool {
