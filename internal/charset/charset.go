@@ -9,7 +9,6 @@ import (
 	"unicode/utf8"
 
 	"golang.org/x/text/encoding"
-	"golang.org/x/text/encoding/charmap"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/encoding/unicode/utf32"
 )
@@ -33,8 +32,10 @@ func Decode(data []byte) ([]byte, error) {
 	var err error
 	if wide := wideEncoding(data); wide != nil {
 		data, err = decodeWide(data, wide)
-	} else if !utf8.Valid(data) {
+	} else if isWindows1252(data) {
 		data, err = decodeWindows1252(data)
+	} else if !utf8.Valid(data) {
+		err = notUTF8(data)
 	}
 	if err != nil {
 		return nil, err
@@ -90,37 +91,4 @@ func decodeWide(data []byte, wide encoding.Encoding) ([]byte, error) {
 		return nil, unreadable(before, "a character is broken or cut short")
 	}
 	return text, nil
-}
-
-// decodeWindows1252 refuses what looks more like another encoding, since almost any bytes can be read as this one.
-func decodeWindows1252(data []byte) ([]byte, error) {
-	const (
-		undefined = "\x81\x8D\x8F\x90\x9D"
-		// These are letters in the code pages of DOS and the old Mac, and here would not stand within a word.
-		neverInWords = "\x82\x83\x84\x86\x87\x88\x89\x8A\x8B\x8C\x8E\x93\x94\x98\x9B\x9F"
-		// Other scripts come as long runs of bytes beyond ASCII. Western European words do not.
-		longestRun = 4
-	)
-	isLower := func(i int) bool { return i >= 0 && i < len(data) && 'a' <= data[i] && data[i] <= 'z' }
-	run := 0
-	for i, b := range data {
-		if run++; b < utf8.RuneSelf {
-			run = 0
-			continue
-		}
-		if _, size := utf8.DecodeRune(data[i:]); size > 1 {
-			return nil, unreadable(data[:validPrefix(data)], "this line is not UTF-8, though other text in the file is")
-		}
-		inWord := isLower(i-1) && isLower(i+1)
-		if run > longestRun || strings.IndexByte(undefined, b) >= 0 || inWord && strings.IndexByte(neverInWords, b) >= 0 {
-			return nil, unreadable(data[:i], fmt.Sprintf("the byte 0x%02X here fits neither UTF-8 nor Windows-1252", b))
-		}
-	}
-	return charmap.Windows1252.NewDecoder().Bytes(data)
-}
-
-// validPrefix returns how many bytes at the start are UTF-8.
-func validPrefix(data []byte) int {
-	_, valid, _ := encoding.UTF8Validator.Transform(make([]byte, len(data)), data, true) // The error only says that it stopped.
-	return valid
 }

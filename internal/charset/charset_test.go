@@ -70,3 +70,34 @@ func TestWhatWouldBeAGuessIsRefusedWithItsLine(t *testing.T) {
 		})
 	}
 }
+
+func TestUTF8AndWindows1252AreToldApart(t *testing.T) {
+	reads := func(data, want string) {
+		t.Helper()
+		if got, err := Decode([]byte(data)); string(got) != want || err != nil {
+			t.Errorf("Decode(%q) = %q, %v; want %q", data, got, err, want)
+		}
+		if got := Mend([]byte(data)); string(got) != want {
+			t.Errorf("Mend(%q) = %q, want %q", data, got, want)
+		}
+	}
+	for _, text := range []string{
+		"„Viel Spaß“ übersetzen", "Ich weiß…", "Traduis «\u00A0café\u00A0»", "«\u00A0à\u00A0»", "¿Él dijo “AQUÍ”?", "Dimmi “perché”…",
+		"CAFÉ… now", "NESTLÉ’s", "“O que É”", "“MAÇÃ”", "»Gruß«",
+	} {
+		reads(encode(t, charmap.Windows1252, text), text)
+		reads(text, text)
+	}
+	for _, text := range []string{"iPhone锅", "用Go写", "مرحبا", "5 PMم", "ok😀", "TΔS", "hɒt", "ɒ", "Są", "ACME®", "CÔTE", "HELLО", "ߒߞߏ", "cafe\u0301"} {
+		reads(text, text)
+	}
+	for _, text := range []string{"用Go写", "مرحبا", "ok😀", "są", "café", "ACME®"} {
+		mixed := text + "\nth\xE9"
+		if got, err := Decode([]byte(mixed)); err == nil {
+			t.Errorf("Decode(%q) = %q, want an error", mixed, got)
+		}
+		if got := Mend([]byte(mixed)); string(got) != text+"\nthé" {
+			t.Errorf("Mend(%q) = %q", mixed, got)
+		}
+	}
+}

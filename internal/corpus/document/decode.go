@@ -5,12 +5,12 @@ package document
 import (
 	"bytes"
 	"regexp"
-	"unicode/utf8"
 
 	"golang.org/x/text/encoding"
-	"golang.org/x/text/encoding/charmap"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/unicode/norm"
+
+	"osr/internal/charset"
 )
 
 // SniffSize is how much of a file's start IsText needs.
@@ -38,12 +38,11 @@ func Decode(raw []byte) (text []byte, ok bool) {
 		return nil, false
 	}
 	if wide := utf16Of(raw); wide != nil {
-		raw, _ = wide.NewDecoder().Bytes(raw)
+		text, _ = wide.NewDecoder().Bytes(raw)
+	} else {
+		text = charset.Mend(raw)
 	}
-	text = bytes.TrimPrefix(raw, []byte("\ufeff"))
-	if !utf8.Valid(text) {
-		text = mend(text)
-	}
+	text = bytes.TrimPrefix(text, []byte("\ufeff"))
 	if bytes.IndexByte(text, combiningStart) >= 0 {
 		text = norm.NFC.Bytes(text)
 	}
@@ -57,19 +56,6 @@ func Decode(raw []byte) (text []byte, ok bool) {
 		return bytes.ReplaceAll(text, []byte("\r"), []byte("\n")), true
 	}
 	return bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n")), true
-}
-
-// mend reads each byte that is not UTF-8 as Windows-1252, which also suits a file that mixes the two.
-func mend(raw []byte) []byte {
-	text := make([]byte, 0, len(raw)+len(raw)/8)
-	for len(raw) > 0 {
-		r, size := utf8.DecodeRune(raw)
-		if r == utf8.RuneError && size == 1 {
-			r = charmap.Windows1252.DecodeByte(raw[0])
-		}
-		text, raw = utf8.AppendRune(text, r), raw[size:]
-	}
-	return text
 }
 
 // utf16Of recognises UTF-16 by its byte-order mark or, without one, by a start in ASCII.
