@@ -7,6 +7,7 @@ import (
 	"math"
 	"path/filepath"
 	"reflect"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -150,6 +151,7 @@ func (r *reader) list(node *yaml.Node, key string, to reflect.Value) {
 	switch {
 	case node.Kind == yaml.ScalarNode && to.Type().Elem().Kind() == reflect.String:
 		items = []*yaml.Node{node} // region: eu means region: [eu].
+		r.severalInOne(node, key, ",;")
 	case node.Kind != yaml.SequenceNode:
 		r.problem(node.Line, `start each item with "- "`, "%s must be a list", key)
 		return
@@ -159,7 +161,46 @@ func (r *reader) list(node *yaml.Node, key string, to reflect.Value) {
 		if spec, ok := to.Index(i).Addr().Interface().(interface{ setPlace(place) }); ok {
 			spec.setPlace(place{line: item.Line}) // Stands if the item is blank.
 		}
+		if node.Style&yaml.FlowStyle != 0 && key != "examples" && key != "command" {
+			r.severalInOne(item, key, ";")
+		}
 		r.value(item, "an item of "+key, to.Index(i))
+	}
+}
+
+// severalInOne reports a list that YAML reads as one name, which nothing would ever match.
+func (r *reader) severalInOne(node *yaml.Node, key, separators string) {
+	if !yamlerr.IsPlain(node) || !strings.ContainsAny(node.Value, separators) {
+		return
+	}
+	names := strings.FieldsFunc(node.Value, func(c rune) bool { return strings.ContainsRune(separators, c) })
+	for i, name := range names {
+		names[i] = strings.TrimSpace(name)
+	}
+	r.problem(node.Line, "write ["+strings.Join(names, ", ")+"], or quote it", "%s has %q as one item", key, node.Value)
+}
+
+var (
+	curlyQuoted = regexp.MustCompile(`^([“”„«»][^“”„«»]*[“”«»]|[‘’‚][^‘‚]*[‘’])$`)
+	leadingZero = regexp.MustCompile(`^\+?0[\d_]+$`)
+	thousands   = regexp.MustCompile(`^[1-9]\d{0,2}\.\d{3}$`)
+	// freeText matches the keys whose values may well hold a #.
+	freeText = regexp.MustCompile(`^(an item of )?(regexp|terms|allow_values|description|examples|notice)$`)
+)
+
+// misread reports a value without quotes that YAML takes for something else than its author will have meant.
+func (r *reader) misread(node *yaml.Node, key string, kind reflect.Kind) {
+	switch isNumber := kind == reflect.Int || kind == reflect.Float64; {
+	case !yamlerr.IsPlain(node):
+	case curlyQuoted.MatchString(node.Value):
+		r.problem(node.Line, `use straight quotes (")`, "the curly quotes in %s would be part of the value", node.Value)
+	case yamlerr.HashInText(node) && freeText.MatchString(key):
+		r.problem(node.Line, "put the text in single quotes, or a space after the #", "the # here starts a comment, which cuts %s short", key)
+	case isNumber && leadingZero.MatchString(node.Value):
+		r.problem(node.Line, "write it without the leading 0", "%s cannot be %q, since a leading 0 means octal", key, node.Value)
+	// In a price or a weight, three decimals are usual and thousands are not.
+	case thousands.MatchString(node.Value) && (strings.HasSuffix(key, "_ms") || strings.HasSuffix(key, "_mib")):
+		r.problem(node.Line, "write thousands with no mark, or use fewer decimals", "%s of %s could have decimals or thousands", key, node.Value)
 	}
 }
 
@@ -186,6 +227,7 @@ func (r *reader) scalar(node *yaml.Node, key string, to reflect.Value) {
 	}
 	switch {
 	case ok:
+		r.misread(node, key, to.Kind())
 	case to.Kind() == reflect.Float64 && strings.Contains(node.Value, ","):
 		r.problem(node.Line, "write decimals with a point, and thousands with no mark", "%s cannot be %q", key, node.Value)
 	case node.Style&(yaml.SingleQuotedStyle|yaml.DoubleQuotedStyle) != 0 && slices.Contains([]reflect.Kind{reflect.Bool, reflect.Int, reflect.Float64}, to.Kind()):

@@ -206,6 +206,23 @@ func TestTheSchemaTakesTheValuesThatTheLoaderDoes(t *testing.T) {
 	})
 }
 
+func TestTheSchemaRequiresTheKeysThatTheLoaderDoes(t *testing.T) {
+	t.Parallel()
+	// These are needed only because of other settings, which the schema does not see.
+	dependent := []string{
+		"providers", "catalogue", "mcp_servers", "catalogue.#.provider", "catalogue.#.http.headers", "catalogue.#.http.api_key_env",
+		"catalogue.#.price.input", "catalogue.#.price.output", "catalogue.#.price.tiers.#.input", "catalogue.#.price.tiers.#.output",
+	}
+	judges := newJudges(t)
+	eachKey(t, func(file, at, path string, _ map[string]gjson.Result) {
+		without, _ := sjson.Delete(file, at)
+		_, loaded := judges.load(without)
+		if validated := judges.validate(without); (loaded != nil && !slices.Contains(dependent, path)) != (validated != nil) {
+			t.Errorf("without %s\nthe loader: %v\nthe schema: %v", at, loaded, validated)
+		}
+	})
+}
+
 func TestTheSchemasDefaultsAreTheLoaders(t *testing.T) {
 	t.Parallel()
 	judges := newJudges(t)

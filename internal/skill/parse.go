@@ -12,6 +12,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"osr/internal/charset"
+	"osr/internal/yamlerr"
 )
 
 // The format's limits, in characters.
@@ -48,6 +49,9 @@ func parse(data []byte, folder string) (Skill, []Warning, error) {
 				fields[field[1]] = cmp.Or(fields[field[1]], strings.Trim(field[2], "\"' \t\n"))
 			}
 			head.Name, head.Description = fields["name"], fields["description"]
+		} else if rest := lostToComment(match[1]); rest != "" {
+			warn("put the description in quotes, or two spaces before a comment", "the description holds a #, at which other programs cut it off")
+			head.Description += " " + rest
 		}
 	}
 	s := Skill{Name: oneLine(head.Name), Description: oneLine(head.Description), Instructions: strings.TrimSpace(body)}
@@ -70,6 +74,15 @@ func parse(data []byte, folder string) (Skill, []Warning, error) {
 		warn(fmt.Sprintf("shorten it to %d", longestDescription), "the description has %d characters, which other programs may refuse", length)
 	}
 	return s, warnings, nil
+}
+
+// lostToComment returns the end of a description that YAML takes for a comment.
+func lostToComment(matter string) string {
+	var head struct{ Description yaml.Node }
+	if yaml.Unmarshal([]byte(matter), &head) != nil || !yamlerr.HashInProse(strings.Split(matter, "\n"), &head.Description) {
+		return ""
+	}
+	return head.Description.LineComment
 }
 
 // opening returns a text's headings and its first paragraph after them.

@@ -28,6 +28,8 @@ func spellings(t testing.TB) []struct{ name, file, want, warning string } {
 		{"comments and other keys", "\n---\n\n# Identity\nname: forms\ntags: [a]\ndescription: |-\n  Fill in\n  forms\n--- \nUse a pen.", forms, ""},
 		{"a rule in the body", plain + "---\nOr not.", forms + "\n---\nOr not.", ""},
 		{"a bare colon", "---\nname: forms\ndescription: Use when: filling\n  in forms\n---\nGo.", "forms|Use when: filling in forms|Go.", "not valid YAML"},
+		{"a # in the description", strings.Replace(plain, "in forms", "in the #tax forms", 1), "forms|Fill in the #tax forms|Use a pen.", "holds a #"},
+		{"a comment after the description", strings.Replace(plain, "in forms", "in forms  # Ours.", 1), forms, ""},
 		{"no front matter", "# Forms\n\nFill them in.\n\nMore.", "forms|Forms Fill them in.|# Forms\n\nFill them in.\n\nMore.", "no description"},
 		{"another name", strings.Replace(plain, "forms", "paper", 1), "paper|Fill in forms|Use a pen.", "in a folder named"},
 		{"underscores", strings.Replace(plain, "forms", "my_forms", 1), "my_forms|Fill in forms|Use a pen.", "may refuse the name"},
