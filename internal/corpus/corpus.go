@@ -44,8 +44,8 @@ type Corpus struct {
 	filesOf  int64 // The generation that files reflects.
 	freshTo  time.Time
 	notes    []string
-	// unclearDate is about the last file read whose date could mean two days, or nil.
-	unclearDate error
+	// unclearDates says, by path, why the date that a file states was passed over when it was read.
+	unclearDates map[string]error
 
 	// embedding is held while sections are embedded, so that none is paid for twice.
 	embedding chan struct{}
@@ -62,7 +62,7 @@ func Open(dir, indexPath string, excluded ...string) (*Corpus, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Corpus{Folder: docs, indexPath: indexPath, embedding: make(chan struct{}, 1)}, nil
+	return &Corpus{Folder: docs, indexPath: indexPath, unclearDates: map[string]error{}, embedding: make(chan struct{}, 1)}, nil
 }
 
 // Close lets go of the folder and the index. No search may be under way.

@@ -183,10 +183,7 @@ func (c *Corpus) Update(ctx context.Context) (Stats, error) {
 	if err := c.update(ctx); err != nil {
 		return Stats{}, err
 	}
-	s := Stats{Notes: c.notes}
-	if c.unclearDate != nil {
-		s.Notes = append(slices.Clip(s.Notes), c.unclearDate.Error())
-	}
+	s := Stats{Notes: slices.Concat(c.notes, c.dateNotes())}
 	err := c.db.QueryRowContext(ctx, `SELECT count(DISTINCT sections.id >> 32), count(*), count(vectors.id), (SELECT embedder FROM state)
 		FROM sections LEFT JOIN vectors USING (digest)`).Scan(&s.Documents, &s.Sections, &s.Embedded, &s.Embedder)
 	return s, err

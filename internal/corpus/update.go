@@ -1,13 +1,13 @@
 package corpus
 
 import (
-	"cmp"
 	"context"
 	"crypto/sha256"
 	"database/sql"
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"slices"
 	"time"
@@ -109,8 +109,14 @@ func (c *Corpus) apply(ctx context.Context, stale []folder.File, gone []string) 
 			}
 		} else {
 			readable = append(readable, file)
-			c.unclearDate = cmp.Or(document.CheckDate(file.Path, head), c.unclearDate)
+			delete(c.unclearDates, file.Path)
+			if err := document.CheckDate(file.Path, head); err != nil {
+				c.unclearDates[file.Path] = err
+			}
 		}
+	}
+	for _, path := range gone {
+		delete(c.unclearDates, path)
 	}
 	c.notes = noteOn(failures)
 	for batch := range slices.Chunk(readable, batchSize) {
@@ -142,6 +148,18 @@ func (c *Corpus) apply(ctx context.Context, stale []folder.File, gone []string) 
 		_, err := tx.ExecContext(ctx, "DELETE FROM vectors WHERE digest NOT IN (SELECT digest FROM sections)")
 		return err
 	})
+}
+
+// dateNotes names the first few files whose dates were passed over, and counts the rest.
+func (c *Corpus) dateNotes() (notes []string) {
+	const named = 3
+	for i, path := range slices.Sorted(maps.Keys(c.unclearDates)) {
+		if i == named {
+			return append(notes, fmt.Sprintf("%d documents in all have a date that is unclear", len(c.unclearDates)))
+		}
+		notes = append(notes, c.unclearDates[path].Error())
+	}
+	return notes
 }
 
 // addFile replaces what the index has of a file. A binary one has no text, and is listed so as not to be read again.

@@ -33,22 +33,43 @@ func ParseDay(text string) (Day, error) {
 const (
 	// A date line counts only near the top, where it speaks of the whole document.
 	headSize, headLines = 8 << 10, 20
-	monthName           = `(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)(?:uary|ruary|ch|il|e|y|ust|t|tember|ober|ember)?\.?`
-	dayNumber           = `(\d\d?)(?:st|nd|rd|th)?`
+	monthName           = `(\pL{3,10})\.?`
+	dayNumber           = `(\d\d?)(?:st|nd|rd|th|er)?`
 	yearNumber          = `((?:19|20)\d\d)`
 )
 
+// months has each month's names in English, German, French, Spanish, Italian, Portuguese and Dutch.
+var months = [12]string{
+	"jan january januar jänner janv janvier ene enero gennaio janeiro januari",
+	"feb february februar févr février febrero febbraio fev fevereiro februari",
+	"mar march mär mrz märz mars marzo março mrt maart",
+	"apr april avr avril abr abril aprile",
+	"may mai mayo maggio maio mei",
+	"jun june juni juin junio giugno junho",
+	"jul july juli juil juillet julio luglio julho",
+	"aug august août agosto augustus",
+	"sep sept september septembre septiembre settembre setembro",
+	"oct october okt oktober octobre octubre ottobre outubro",
+	"nov november novembre noviembre novembro",
+	"dec december dez dezember déc décembre dic diciembre dicembre dezembro",
+}
+
 var (
-	dateLabel = regexp.MustCompile(`(?i)^[\W_]*(?:last[ _-]?)?(?:pub_?date|date|dated|published|posted|created|sent|updated|modified|lastmod)` +
-		`(?:[ _-]?(?:on|at))?[*_"']*\s*[:= ]`)
+	dateLabel = regexp.MustCompile(`(?i)^[\W_]*(?:last[ _-]?)?(?:pub_?date|date|dated|published|posted|created|sent|updated|modified|lastmod|` +
+		`datum|erstellt|veröffentlicht|aktualisiert|publié|fecha)(?:[ _-]?(?:on|at))?[*_"']*\s*[:= ]`)
 	dateInHTML = regexp.MustCompile(`(?i)<meta\b[^>]*(?:date|published_time)[^>]*>|<time\b[^>]*>`)
 
-	yearFirst    = regexp.MustCompile(`(?:^|\D)` + yearNumber + `[-/._年](\d\d?)[-/._月](\d\d?)(?:\D|$)`)
-	compact      = regexp.MustCompile(`(?:^|[^\da-zA-Z])` + yearNumber + `(\d\d)(\d\d)(?:T|[^\da-zA-Z]|$)`)
-	yearLast     = regexp.MustCompile(`(?:^|\D)(\d\d?)([-/.])(\d\d?)[-/.]` + yearNumber + `(?:\D|$)`)
-	dayFirst     = regexp.MustCompile(`(?i)(?:^|\D)` + dayNumber + `\.?[ _-](?:of )?` + monthName + `,?[ _-]` + yearNumber)
-	numbersAlone = regexp.MustCompile(`\b\d\d?[-/.]\d\d?[-/.]\d\d(?:\d\d)?\b`)
-	monthFirst   = regexp.MustCompile(`(?i)(?:^|[^a-z])` + monthName + `[ _-]` + dayNumber + `,?[ _-]` + yearNumber)
+	yearFirst  = regexp.MustCompile(`(?:^|\D)` + yearNumber + `[-/._年](\d\d?)[-/._月](\d\d?)(?:\D|$)`)
+	compact    = regexp.MustCompile(`(?:^|[^\da-zA-Z])` + yearNumber + `(\d\d)(\d\d)(?:T|[^\da-zA-Z]|$)`)
+	yearLast   = regexp.MustCompile(`(?:^|\D)(\d\d?)([-/.]) ?(\d\d?)[-/.] ?` + yearNumber + `(?:\D|$)`)
+	dayFirst   = regexp.MustCompile(`(?i)(?:^|\D)` + dayNumber + `\.?[ _-](?:of |de )?` + monthName + `,?[ _-](?:de )?` + yearNumber)
+	monthFirst = regexp.MustCompile(`(?i)(?:^|\PL)` + monthName + `[ _-]` + dayNumber + `,?[ _-]` + yearNumber)
+	// shortYear is 15-Mar-20, as spreadsheets write a date.
+	shortYear = regexp.MustCompile(`(?:^|[\s"'])(\d\d?)-` + monthName + `-(\d\d)(?:[\s"',]|$)`)
+
+	// dateLike is what was surely meant as a date, whether or not it can be read.
+	dateLike  = regexp.MustCompile(`\b(?:\d{1,4}[-/.] ?\d\d?[-/.] ?\d\d(?:\d\d)?|\d\d?\.?[ -]\pL{3,}\.?,?[ -](?:19|20)?\d\d)\b`)
+	eitherDay = regexp.MustCompile(`^(?:0?[1-9]|1[0-2])[-/.] ?(?:0?[1-9]|1[0-2])[-/.]`)
 )
 
 // Date returns the day of a document: from its front matter, a date line, its
@@ -58,13 +79,18 @@ func Date(name string, text []byte, changed time.Time) Day {
 	return cmp.Or(day, DayOf(changed))
 }
 
-// CheckDate returns an error for a document that states its date only in a way that could mean two days.
+// CheckDate returns an error for a document that states its date only in a way that cannot be read, or could mean two days.
 func CheckDate(name string, text []byte) error {
-	if day, unclear := statedDay(name, text); day == "" && unclear != "" {
-		line := 1 + bytes.Count(text[:max(bytes.Index(text, []byte(unclear)), 0)], []byte("\n"))
-		return fmt.Errorf("%s:%d: %s could be either of two days, so the file's time of change is its date; write it as 2026-01-31", name, line, unclear)
+	day, unclear := statedDay(name, text)
+	if day != "" || unclear == "" {
+		return nil
 	}
-	return nil
+	cause := "cannot be read as a day"
+	if eitherDay.MatchString(unclear) {
+		cause = "could be either of two days"
+	}
+	line := 1 + bytes.Count(text[:max(bytes.Index(text, []byte(unclear)), 0)], []byte("\n"))
+	return fmt.Errorf("%s:%d: %s %s, so the file's time of change is its date; write it as 2026-01-31", name, line, unclear, cause)
 }
 
 // statedDay returns the day that a document or its name gives, if any, and a date of its own that could not be read.
@@ -80,7 +106,7 @@ func statedDay(name string, text []byte) (day Day, unclear string) {
 		if day := FindDay(candidate); day != "" {
 			return day, ""
 		}
-		unclear = cmp.Or(unclear, numbersAlone.FindString(candidate))
+		unclear = cmp.Or(unclear, dateLike.FindString(candidate))
 	}
 	return FindDay(name), unclear
 }
@@ -106,11 +132,19 @@ func FindDay(text string) Day {
 			return newDay(m[1], number(m[2]), number(m[3]))
 		}
 	}
-	if m := dayFirst.FindStringSubmatch(text); m != nil {
-		return newDay(m[3], monthOf(m[2]), number(m[1]))
+	for _, m := range dayFirst.FindAllStringSubmatch(text, -1) {
+		if month := monthOf(m[2]); month > 0 {
+			return newDay(m[3], month, number(m[1]))
+		}
 	}
-	if m := monthFirst.FindStringSubmatch(text); m != nil {
-		return newDay(m[3], monthOf(m[1]), number(m[2]))
+	for _, m := range monthFirst.FindAllStringSubmatch(text, -1) {
+		if month := monthOf(m[1]); month > 0 {
+			return newDay(m[3], month, number(m[2]))
+		}
+	}
+	if m := shortYear.FindStringSubmatch(text); m != nil {
+		year, _ := time.Parse("06", m[3]) // Any two digits are a year, from 1969 to 2068.
+		return newDay(year.Format("2006"), monthOf(m[2]), number(m[1]))
 	}
 	if m := yearLast.FindStringSubmatch(text); m != nil {
 		switch a, b := number(m[1]), number(m[3]); {
@@ -136,8 +170,10 @@ func number(digits string) int {
 	return n
 }
 
+// monthOf returns 0 for a word that is no month.
 func monthOf(name string) int {
-	return strings.Index("jan feb mar apr may jun jul aug sep oct nov dec", strings.ToLower(name))/4 + 1
+	name = strings.ToLower(name)
+	return 1 + slices.IndexFunc(months[:], func(names string) bool { return slices.Contains(strings.Fields(names), name) })
 }
 
 // frontMatter splits off a leading block between --- or +++ lines, fences included.
