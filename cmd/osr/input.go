@@ -24,7 +24,7 @@ func runBatch(cmd *cobra.Command, path string, answer func(row []byte) (any, err
 	defer file.Close()
 	out := bufio.NewWriterSize(cmd.OutOrStdout(), 64<<10)
 	encoder := jsonEncoder(out)
-	err = table.ReadBatch(path, file, func(row []byte) error {
+	err = table.ReadBatch(path, flushFirst{file, out}, func(row []byte) error {
 		result, err := answer(row)
 		if err != nil {
 			return err
@@ -32,6 +32,19 @@ func runBatch(cmd *cobra.Command, path string, answer func(row []byte) (any, err
 		return errors.Join(cmd.Context().Err(), encoder.Encode(result))
 	})
 	return errors.Join(err, out.Flush())
+}
+
+// flushFirst sends the answers so far before it waits for more input, whose writer may be waiting for them.
+type flushFirst struct {
+	in  io.Reader
+	out *bufio.Writer
+}
+
+func (f flushFirst) Read(p []byte) (int, error) {
+	if err := f.out.Flush(); err != nil {
+		return 0, err
+	}
+	return f.in.Read(p)
 }
 
 func openInput(cmd *cobra.Command, path string) (io.ReadCloser, error) {

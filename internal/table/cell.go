@@ -90,9 +90,11 @@ func readDay(cell string) (document.Day, error) {
 // readTruth also knows the words that spreadsheets save in other languages.
 func readTruth(cell string) (bool, error) {
 	switch strings.ToLower(cell) {
-	case "true", "yes", "y", "1", "wahr", "vrai", "verdadero", "verdadeiro", "vero", "waar":
+	case "true", "yes", "y", "1", "wahr", "vrai", "verdadero", "verdadeiro", "vero", "waar", "sant", "prawda",
+		"ja", "oui", "sí", "si", "sì", "sim":
 		return true, nil
-	case "false", "no", "n", "0", "falsch", "faux", "falso", "onwaar":
+	case "false", "no", "n", "0", "falsch", "faux", "falso", "onwaar", "falskt", "fałsz",
+		"nein", "non", "não", "nee", "nej":
 		return false, nil
 	}
 	return false, errors.New("is neither true nor false; write one of those")

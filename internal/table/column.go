@@ -18,19 +18,37 @@ func (c column) shape() shape {
 	if c.path == nil {
 		return ignored
 	}
-	return shapeAt(c.path)
+	return cmp.Or(shapeAt(c.path), routeFields[c.path[0]])
 }
 
+// routeFields are those of /v1/route and /v1/search whose names, outside a batch for that route, are usual for columns of the user's own.
+var routeFields = map[string]shape{"plan": truth, "delivery": keyword, "whole": truth, "excerpts": count, "context": count, "client": word}
+
 var (
+	formMark       = regexp.MustCompile(`(?i)\s*(\((optional|required)\)|\*)$`)
+	remarked       = regexp.MustCompile(`^([^(\[]+?) ?[(\[].*[)\]]$`)
+	optionHeading  = regexp.MustCompile(`(?i)^osr[./](.+)$`)
 	memberHeading  = regexp.MustCompile(`(?i)^(weights|headers)[./ _:]+(.+)$`)
 	outcomeHeading = regexp.MustCompile(`(?i)^(?:outcomes[./])?(.+?)[./ _:]+(score|(?:input|output|cached|cache[ _-]write)[ _-]tokens)$`)
 )
 
-// columnOf reads a heading: a field, "weights.cost", "headers.X-Team", "ENTRY score", "ENTRY input_tokens", or an entry alone for its score.
+// unmarked returns a heading on one line, without what a form adds to say whether it must be filled in.
+func unmarked(heading string) string {
+	return formMark.ReplaceAllString(strings.Join(strings.Fields(heading), " "), "")
+}
+
+// columnOf reads a heading: a field, "osr.on_prem", "weights.cost", "headers.X-Team", "ENTRY score", "ENTRY input_tokens", or an entry alone for its score.
 func columnOf(heading string, entries []string) (column, error) {
-	heading = strings.TrimSpace(heading)
+	heading = unmarked(heading)
 	if field := fold(heading); shapeOf(field) != ignored {
 		return column{heading, []string{field}}, nil
+	}
+	if match := optionHeading.FindStringSubmatch(heading); match != nil {
+		option, err := columnOf(match[1], nil)
+		if err == nil && option.path == nil {
+			err = fmt.Errorf("the column %q is none of osr's options; correct it, or rename it", heading)
+		}
+		return column{heading, append([]string{"osr"}, option.path...)}, err
 	}
 	if match := memberHeading.FindStringSubmatch(heading); match != nil {
 		if fold(match[1]) == "weights" {
@@ -50,9 +68,26 @@ func columnOf(heading string, entries []string) (column, error) {
 	case len(alike) > 1 && !slices.Contains(alike, entry):
 		return column{}, fmt.Errorf("the column %q could be of %s; spell the entry as the catalogue does", heading, strings.Join(alike, " or "))
 	case len(alike) == 0 && match == nil:
-		return column{heading: heading}, cmp.Or(checkOwn(heading), strayOutcome(heading, entries))
+		return column{heading: heading}, cmp.Or(checkOwn(heading), strayOutcome(heading, entries), checkRemark(heading, entries))
 	}
 	return column{heading, []string{"outcomes", entry, field}}, nil
+}
+
+// checkRemark refuses a heading that would be a label or a restriction but for a remark in brackets, which may or may not change its sense.
+func checkRemark(heading string, entries []string) error {
+	match := remarked.FindStringSubmatch(heading)
+	if match == nil {
+		return nil
+	}
+	bare, _ := columnOf(match[1], entries) // With a remark, a near miss is the user's own.
+	switch {
+	case fold(match[1]) == "max_cost":
+		return unknownField(heading, "max_cost_usd")
+	case bare.path == nil, len(bare.path) > 1 && bare.path[0] == "outcomes" && !slices.Contains(entries, bare.path[1]):
+	case slices.Contains(weighty[:], bare.path[0]), bare.path[0] == "pii":
+		return unknownField(heading, match[1])
+	}
+	return nil
 }
 
 // strayOutcome refuses a heading that misspells an entry, or names one and then misspells a part of its outcome.

@@ -41,7 +41,7 @@ func shapeOf(field string) shape {
 		return keyword
 	case "expect", "never", "relevant", "tags", "region", "bound_by":
 		return list
-	case "injection", "pii", "on_prem", "fresh", "ignore_case", "with_skill", "parallel_tool_calls":
+	case "injection", "pii", "on_prem", "fresh", "ignore_case", "with_skill", "toolbox", "parallel_tool_calls":
 		return truth
 	case "max_tokens", "max_completion_tokens", "seed", "top", "max_tools":
 		return count
@@ -51,9 +51,9 @@ func shapeOf(field string) shape {
 		return dollars
 	case "since", "until":
 		return day
-	case "messages", "spans", "tools", "response_format", "osr":
+	case "messages", "spans", "tools", "response_format":
 		return nested
-	case "outcomes", "weights", "headers":
+	case "outcomes", "weights", "headers", "osr":
 		return members
 	case "tool_choice", "stop":
 		return either
@@ -66,6 +66,8 @@ func shapeAt(path []string) shape {
 	switch {
 	case len(path) == 1:
 		return shapeOf(path[0])
+	case path[0] == "osr":
+		return shapeAt(path[1:])
 	case path[0] == "weights":
 		return number
 	case path[0] == "headers":
@@ -146,7 +148,11 @@ func checkOutcomeField(name string) error {
 }
 
 func unknownField(name, meant string) error {
-	return fmt.Errorf("unknown field %.40q; did you mean %q?", name, meant)
+	aside := ""
+	if meant == "expect" {
+		aside = ` For "osr eval collect", the right reply goes in "answer".`
+	}
+	return fmt.Errorf("unknown field %.40q; did you mean %q?%s Correct it, or rename it if it is your own", name, meant, aside)
 }
 
 // checkOwn makes sure that a field which osr does not know is safe to ignore.
@@ -156,6 +162,8 @@ func checkOwn(name string) error {
 		return misspelt(name, []string{folded})
 	case folded == "system" || folded == "system_prompt":
 		return fmt.Errorf("%q would not be sent; put a system prompt in messages, or rename the field", name)
+	case strings.HasPrefix(folded, "osr."):
+		return fmt.Errorf(`%.40q would be ignored; outside a spreadsheet, put the option within "osr"`, name)
 	case folded == "max_cost":
 		return unknownField(name, "max_cost_usd")
 	}

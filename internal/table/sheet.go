@@ -21,27 +21,30 @@ const (
 
 // A sheet is the layout of a CSV or TSV file.
 type sheet struct {
+	purpose
 	header    int // The index of its line.
+	body      int // The index of the line after it, which is further down if a heading has a line break.
 	separator rune
 	headings  []string
 	columns   []column
 }
 
-func readSheet(text string, entries []string) ([]Row, error) {
+func readSheet(text string, p purpose) ([]Row, error) {
 	lines := strings.Split(text, "\n")
-	s := findHeader(lines, entries)
+	s := findHeader(lines, p.entries)
 	if s == nil {
 		return nil, at(1, errors.New(`found no header with a column "prompt", "messages", "text" or "query"; give the column of the requests one of these names`))
 	}
+	s.purpose = p
 	if err := s.checkTitle(lines[:s.header]); err != nil {
 		return nil, err
 	}
-	if err := s.readHeadings(entries); err != nil {
+	if err := s.readHeadings(); err != nil {
 		return nil, at(s.header+1, err)
 	}
 
 	// Blank lines in place of the title and header keep the reader's line numbers true.
-	reader := s.reader(strings.Repeat("\n", s.header+1) + strings.Join(lines[s.header+1:], "\n"))
+	reader := s.reader(strings.Repeat("\n", s.body) + strings.Join(lines[s.body:], "\n"))
 	reader.TrimLeadingSpace = s.padded()
 	var rows []Row
 	var last []string
@@ -70,10 +73,10 @@ func readSheet(text string, entries []string) ([]Row, error) {
 // another that osr knows or, failing that, the first that names the one.
 func findHeader(lines, entries []string) *sheet {
 	var lone *sheet
-	for i, line := range lines[:min(len(lines), headerWithin)] {
+	for i := range min(len(lines), headerWithin) {
 		for _, separator := range []rune{noSeparator, '\t', ';', ',', '|'} {
 			s := &sheet{header: i, separator: separator}
-			s.headings = s.split(line)
+			s.splitHeader(lines)
 			if !slices.ContainsFunc(s.headings, isSubject) {
 				continue
 			}
@@ -92,7 +95,7 @@ func findHeader(lines, entries []string) *sheet {
 }
 
 func isSubject(heading string) bool {
-	return slices.Contains([]string{"prompt", "messages", "text", "query"}, fold(heading))
+	return slices.Contains([]string{"prompt", "messages", "text", "query"}, fold(unmarked(heading)))
 }
 
 func (s *sheet) reader(text string) *csv.Reader {
@@ -107,6 +110,17 @@ func (s *sheet) split(line string) []string {
 	reader.LazyQuotes = true
 	cells, _ := reader.Read()
 	return cells
+}
+
+// splitHeader reads the headings, which in quotes may span a few lines.
+func (s *sheet) splitHeader(lines []string) {
+	s.headings, s.body = s.split(lines[s.header]), s.header+1
+	if strings.Count(lines[s.header], `"`)%2 == 0 {
+		return
+	}
+	if cells, err := s.reader(strings.Join(lines[s.header:min(len(lines), s.header+headerWithin)], "\n")).Read(); err == nil {
+		s.headings, s.body = cells, s.body+strings.Count(strings.Join(cells, ""), "\n")
+	}
 }
 
 // padded reports whether the file was typed with spaces after its separators.
@@ -127,11 +141,14 @@ func (s *sheet) checkTitle(lines []string) error {
 
 func isBlank(cell string) bool { return strings.TrimSpace(cell) == "" }
 
-func (s *sheet) readHeadings(entries []string) error {
+func (s *sheet) readHeadings() error {
 	for _, heading := range s.headings {
-		c, err := columnOf(strings.Trim(heading, ` "`), entries)
+		c, err := columnOf(strings.Trim(heading, ` "`), s.entries)
 		if err != nil {
 			return err
+		}
+		if field := fold(c.heading); c.path == nil && s.takes(field) {
+			c.path = []string{field}
 		}
 		for _, earlier := range s.columns {
 			if n := min(len(c.path), len(earlier.path)); n > 0 && slices.Equal(c.path[:n], earlier.path[:n]) {
@@ -143,6 +160,17 @@ func (s *sheet) readHeadings(entries []string) error {
 	return nil
 }
 
+// takes reports whether the sheet's rows are requests that have one of the routeFields.
+func (s *sheet) takes(field string) bool {
+	has := func(subject string) bool {
+		return slices.ContainsFunc(s.headings, func(heading string) bool { return fold(unmarked(heading)) == subject })
+	}
+	if field == "plan" {
+		return s.batch && (has("prompt") || has("messages"))
+	}
+	return s.batch && has("query") && routeFields[field] != ignored
+}
+
 // next returns a record, and the line on which it starts.
 func (s *sheet) next(reader *csv.Reader, lines []string) (line int, cells []string, err error) {
 	cells, err = reader.Read()
@@ -150,6 +178,7 @@ func (s *sheet) next(reader *csv.Reader, lines []string) (line int, cells []stri
 	if !errors.As(err, &broken) {
 		if err == nil {
 			line, _ = reader.FieldPos(0)
+			err = s.checkUnswallowed(cells, lines[line-1:])
 		}
 		return line, cells, err
 	}
@@ -161,23 +190,43 @@ func (s *sheet) next(reader *csv.Reader, lines []string) (line int, cells []stri
 	return broken.StartLine, cells, nil
 }
 
-var totalsLabel = regexp.MustCompile(`(?i)^\s*((grand )?totals?|sum|summe|average|avg|mean):?\s*$`)
-
-// isTotals reports whether a record sums up the others. Its means would pass for outcomes.
-func (s *sheet) isTotals(cells []string) bool {
-	for i, c := range s.columns[:min(len(cells), len(s.columns))] {
-		if totalsLabel.MatchString(cells[i]) && (isSubject(c.heading) || i == 0 && (c.path == nil || c.path[0] == "id")) {
-			return true
-		}
+// checkUnswallowed refuses a record whose lines are each a whole row as well. TSV is often written with no quoting,
+// and then a text that starts with a quotation mark runs on to the next one that ends with one.
+func (s *sheet) checkUnswallowed(cells, lines []string) error {
+	if s.separator != '\t' {
+		return nil
 	}
-	return false
+	texts := strings.Join(cells, "")
+	lines = lines[:min(len(lines), 1+strings.Count(texts, "\n"))]
+	isNoRow := func(line string) bool { return line != "" && strings.Count(line, "\t") != len(s.headings)-1 }
+	if len(lines) == 1 || !strings.Contains(texts, "\t") || slices.ContainsFunc(lines, isNoRow) {
+		return nil
+	}
+	return fmt.Errorf(`the quotation mark here makes one row of %d lines that each look like a row; if they are, put the cell in quotes and double each " within it, and if not, save the sheet as CSV`, len(lines))
 }
 
-var formulaError = regexp.MustCompile(`^#(N/A|NAME\?|REF!|VALUE!|DIV/0!|NUM!|ERROR!)$`)
+var totalsLabel = regexp.MustCompile(`(?i)^\s*((grand|overall) )?(totals?|subtotal|sum|average|avg|mean|median|overall|` +
+	`gesamt(ergebnis|summe)?|summe|ergebnis|mittelwert|durchschnitt|somme|moyenne|suma|promedio|media|média|totale|somma|totaal|eindtotaal|gemiddelde?)` +
+	`( (scores?|result|général|general|geral|complessivo))?\s*:?\s*$`)
+
+// isTotals reports whether a record sums up the others, with means that would pass for outcomes.
+func (s *sheet) isTotals(cells []string) bool {
+	var named, hasOutcome bool
+	for i, c := range s.columns[:min(len(cells), len(s.columns))] {
+		named = named || totalsLabel.MatchString(cells[i]) && (isSubject(c.heading) || i == 0 && (c.path == nil || c.path[0] == "id"))
+		hasOutcome = hasOutcome || c.path != nil && c.path[0] == "outcomes" && !isBlank(cells[i])
+	}
+	return named && hasOutcome
+}
+
+// formulaError has the English, German, French, Spanish, Italian, Portuguese and Dutch spellings.
+var formulaError = regexp.MustCompile(`^#(N/[ABD]|NV|(NAME|NOM|¿NOMBRE|NOME|NAAM)\?|` +
+	`¡?(REF|BEZUG|RIF|VERW|VALUE|WERT|VALEUR|VALORE?|WAARDE|DIV/0|DEEL/0|NUM|ZAHL|NOMBRE|GETAL|NULL|SPILL|ERROR)!)$`)
 
 // row returns nil for a record that is empty, or that repeats the header.
 func (s *sheet) row(cells []string) ([]byte, error) {
-	if slices.EqualFunc(cells, s.headings, func(a, b string) bool { return fold(a) == fold(b) }) {
+	// In a single column, the heading's word may as well be a text.
+	if len(cells) > 1 && slices.EqualFunc(cells, s.headings, func(a, b string) bool { return fold(a) == fold(b) }) {
 		return nil, nil
 	}
 	object := map[string]any{}
@@ -199,10 +248,14 @@ func (s *sheet) row(cells []string) ([]byte, error) {
 		}
 		put(object, s.columns[i].path, value)
 	}
-	if len(object) == 0 {
-		return nil, nil
+	switch {
+	case len(object) > 0:
+		return encode(object)
+	case s.batch && !isBlank(strings.Join(cells, "")):
+		// Skipping it would set every later answer beside the wrong row.
+		return nil, errors.New("the row has no text to ask about; give it one, or delete the row")
 	}
-	return encode(object)
+	return nil, nil
 }
 
 func put(object map[string]any, path []string, value any) {

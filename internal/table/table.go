@@ -28,32 +28,13 @@ func Read(name string, file io.Reader, entries []string) ([]Row, error) {
 	if err != nil {
 		return nil, err
 	}
-	return parse(name, text, entries)
+	return parse(name, text, purpose{entries: entries})
 }
 
-// ReadBatch hands each row of a file of requests to visit, and places its error as Read does.
-// JSON Lines are handed on unread, so that each row is taken or refused just as it would be over HTTP.
-func ReadBatch(name string, file io.Reader, visit func(row []byte) error) error {
-	text, err := readText(name, file)
-	if err != nil {
-		return err
-	}
-	var rows []Row
-	if formatOf(name, text) == jsonLines {
-		for i, line := range bytes.Split(text, []byte("\n")) {
-			if line = bytes.TrimSpace(line); len(line) > 0 {
-				rows = append(rows, Row{i + 1, line})
-			}
-		}
-	} else if rows, err = parse(name, text, nil); err != nil {
-		return err
-	}
-	for _, row := range rows {
-		if err := visit(row.JSON); err != nil {
-			return fmt.Errorf("%s:%w", name, at(row.Line, err))
-		}
-	}
-	return nil
+// A purpose is what the rows are read for, which decides what a spreadsheet's columns may be.
+type purpose struct {
+	entries []string
+	batch   bool
 }
 
 // fenced is a text as it is copied from a chat or a page of Markdown.
@@ -77,7 +58,7 @@ func readText(name string, file io.Reader) ([]byte, error) {
 	return text, nil
 }
 
-func parse(name string, text []byte, entries []string) (rows []Row, err error) {
+func parse(name string, text []byte, p purpose) (rows []Row, err error) {
 	if len(bytes.TrimSpace(text)) == 0 {
 		return nil, nil
 	}
@@ -87,7 +68,7 @@ func parse(name string, text []byte, entries []string) (rows []Row, err error) {
 	case yamlList:
 		rows, err = readYAML(text)
 	case spreadsheet:
-		rows, err = readSheet(string(text), entries)
+		rows, err = readSheet(string(text), p)
 	}
 	if len(rows) == 1 {
 		err = at(rows[0].Line, checkUnwrapped(rows[0].JSON))
@@ -124,10 +105,15 @@ var (
 	startsAsYAML   = regexp.MustCompile(`^(\s*#.*\n)*\s*(---\s|-\s+(\{|\w+:\s))`)
 )
 
+// namedAsYAML matters since YAML can start as JSON does, and reads most of it.
+func namedAsYAML(name string) bool {
+	return slices.Contains([]string{".yaml", ".yml"}, strings.ToLower(filepath.Ext(name)))
+}
+
 // formatOf goes by how the text starts, since files are often misnamed, and where that says nothing by the name's ending.
 func formatOf(name string, text []byte) format {
 	ending := strings.ToLower(filepath.Ext(name))
-	isYAML := ending == ".yaml" || ending == ".yml" // YAML can start as JSON does, and reads most of it.
+	isYAML := namedAsYAML(name)
 	switch {
 	case startsAsYAML.Match(text):
 		return yamlList

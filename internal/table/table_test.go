@@ -128,6 +128,15 @@ func TestValuesKeepTheirMeaning(t *testing.T) {
 		{"a.csv", "prompt,max cost usd,tool_choice,stop\nhi,$0.50,required,\"[\"\"END\"\"]\"\n",
 			`{"prompt": "hi", "max_cost_usd": 0.5, "tool_choice": "required", "stop": ["END"]}`},
 		{"a.csv", "prompt,small,twin\nhi,TRUE,no\n", `{"prompt": "hi", "outcomes": {"small": {"score": 1}, "twin": {"score": 0}}}`},
+		{"a.csv", "prompt*,Never (optional),Answers (mine),Anna score (1-5)\nhi,big,x,3\n", `{"prompt": "hi", "never": ["big"]}`},
+		{"a.csv", "prompt,osr.on_prem,osr.region,osr.weights.cost\nhi,True,eu,2\n", `{"prompt": "hi", "osr": {"on_prem": true, "region": ["eu"], "weights": {"cost": 2}}}`},
+		{"a.csv", "query,context,plan,client\nhi,A passage,Gold,Acme\n", `{"query": "hi"}`},
+		{"a.csv", "prompt,\"note\nby Anna\",\"small\nscore\",never\nhi,x,1,big\n", `{"prompt": "hi", "outcomes": {"small": {"score": 1}}, "never": ["big"]}`},
+		{"a.csv", "text;injection;pii\nhi;Ja;nein\n", `{"text": "hi", "injection": true, "pii": false}`},
+		{"a.tsv", "prompt\texpect\n\"if x:\n\ty\"\tsmall\n", `{"prompt": "if x:\n\ty", "expect": ["small"]}`},
+		{"a.yaml", "- prompt: Say hi  # Easy.\n  id: one # Ours.\n  answer: 42 # Surely.\n  osr: {region: no, on_prem: yes}",
+			`{"prompt": "Say hi", "id": "one", "answer": "42", "osr": {"region": ["no"], "on_prem": true}}`},
+		{"a.yaml", "- {prompt: 'Hello, # you', my note: a, other: } # Fine.", `{"prompt": "Hello, # you", "my note": "a", "other": null}`},
 		{"a.csv", "tags,prompt\nsum,hi\n", `{"tags": ["sum"], "prompt": "hi"}`},
 		{"a.yaml", "- {prompt: hi, weights: {cost: 1.250}, headers: {X-Tier: 2}}", `{"prompt": "hi", "weights": {"cost": 1.25}, "headers": {"X-Tier": "2"}}`},
 		{"a.yaml", "- {prompt: 1.10, answer: [007, no], region: no, pii: yes, tags: [2026]}", `{"prompt": "1.10", "answer": ["007", "no"], "region": ["no"], "pii": true, "tags": ["2026"]}`},
@@ -154,6 +163,26 @@ var refused = []struct{ name, file, want string }{
 	{"a.yaml", "- prompt: a\n- prompt: Translate: hello\n", `a.yaml:2: not valid YAML`},
 	{"a.yaml", "- prompt: a\n  prompt: b\n", `a.yaml:2: not valid YAML: mapping key "prompt" already defined`},
 	{"a.yaml", "- prompt: a\n  never:\n", `a.yaml:2: never has no value`},
+	{"a.yaml", "- prompt: Explain # comments in Python\n", `a.yaml:1: the # here starts a comment`},
+	{"a.yaml", "- prompt: 42 #7 what\n", `a.yaml:1: the # here starts a comment`},
+	{"a.yaml", "- messages:\n  - content: Explain\n      the # sign\n", `a.yaml:2: the # here starts a comment`},
+	{"a.yaml", "- {prompt: Hello, my card is 4111, never: [big]}\n", `a.yaml:1: between braces, the comma before "my card is 4111" ends the value`},
+	{"a.yaml", "- {prompt: Hello, translate this: cat}\n", `the comma before "translate this"`},
+	{"a.yaml", "- {prompt: hi, never: big, small}\n", `the comma before "small"`},
+	{"a.tsv", "prompt\texpect\n\"Hello in French\tsmall\nfoo\tbig\nthe disk is 5\"\tsmall\n", `a.tsv:2: the quotation mark here makes one row of 3 lines`},
+	{"a.csv", "prompt,\"small\nscore\"\nhi,n/a\n", `a.csv:3: small score: "n/a" is not a number`},
+	{"a.csv", "prompt,Never (by law)\n", `unknown field "Never (by law)"; did you mean "Never"?`},
+	{"a.csv", "prompt,small output tokens (avg)\n", `did you mean "small output tokens"?`},
+	{"a.csv", "prompt,Max cost (USD)\n", `did you mean "max_cost_usd"?`},
+	{"a.csv", "prompt,osr.premises\n", `the column "osr.premises" is none of osr's options`},
+	{"a.jsonl", `{"prompt": "a", "osr.on_prem": true}`, `"osr.on_prem" would be ignored`},
+	{"a.csv", "prompt;small\nhi;1\nGesamtergebnis;0,5\n", `a.csv:3: this looks like a row of totals`},
+	{"a.csv", "prompt;small\nhi;1\nMittelwert;0,5\n", `a.csv:3: this looks like a row of totals`},
+	{"a.csv", "prompt;small\nhi;1\nAverage score;0,5\n", `a.csv:3: this looks like a row of totals`},
+	{"a.csv", "prompt;expect\n#NV;small\n", `is a formula's error`},
+	{"a.csv", "prompt;expect\n#WERT!;small\n", `is a formula's error`},
+	{"a.csv", "prompt,Weight\n", `or rename it`},
+	{"a.csv", "prompt,expected\n", `"osr eval collect", the right reply goes in "answer"`},
 	{"a.yaml", "- hello\n", `a.yaml:1: a row must have fields`},
 	{"a.csv", "question,model\nhi,small\n", `a.csv:1: found no header`},
 	{"a.csv", "hi,small\nprompt,expect\nho,small\n", `a.csv:1: this looks like a row, but the header is on line 2`},
@@ -203,6 +232,9 @@ func TestAnyQuotedPromptSurvivesASheet(t *testing.T) {
 		separator := rapid.SampledFrom([]string{",", ";", "\t", "|"}).Draw(t, "separator")
 		file := "prompt" + separator + "expect\n\"" + strings.ReplaceAll(prompt, `"`, `""`) + `"` + separator + "small\n"
 		rows, err := Read("a.csv", strings.NewReader(file), entries)
+		if separator == "\t" && strings.Contains(prompt, "\t") && err != nil && strings.Contains(err.Error(), "each look like a row") {
+			return // The file is also TSV with no quoting.
+		}
 		var got struct{ Prompt string }
 		if err != nil || len(rows) != 1 || json.Unmarshal(rows[0].JSON, &got) != nil || got.Prompt != prompt {
 			t.Fatalf("%q gives %d rows, the prompt %q and %v", file, len(rows), got.Prompt, err)
@@ -239,6 +271,28 @@ func TestABatchInAnyFormat(t *testing.T) {
 		})
 		if err != nil || !reflect.DeepEqual(decoded(t, got...), want) {
 			t.Errorf("%s gives %q, %v", about, got, err)
+		}
+	}
+}
+
+func TestABatchKeepsEveryRowAndField(t *testing.T) {
+	for file, want := range map[string]string{
+		"text\nhello\nText\nworld\n":         `{"text":"hello"}{"text":"Text"}{"text":"world"}`,
+		"prompt\nhi\nMean\n":                 `{"prompt":"hi"}{"prompt":"Mean"}`,
+		"note,text\na,hello\n,\nb,\nc,x\n":   `-:4: the row has no text to ask about; give it one, or delete the row`,
+		"prompt,Plan,context\nhi,yes,Mine\n": `{"plan":true,"prompt":"hi"}`,
+		"query,delivery,whole,excerpts,context,client\nhi,Pointers,TRUE,3,2,cli\n": `{"client":"cli","context":2,"delivery":"pointers","excerpts":3,"query":"hi","whole":true}`,
+		"{\n \"prompt\": \"hi\"\n}\n": "{\n \"prompt\": \"hi\"\n}",
+	} {
+		var got string
+		if err := ReadBatch("-", strings.NewReader(file), func(row []byte) error {
+			got += string(row)
+			return nil
+		}); err != nil {
+			got += err.Error()
+		}
+		if got != want {
+			t.Errorf("%q gives %s, want %s", file, got, want)
 		}
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"io"
 	"maps"
 	"slices"
+	"strings"
 
 	"go.yaml.in/yaml/v3"
 
@@ -16,6 +17,7 @@ import (
 // readYAML reads documents that each hold a list of rows, or one row.
 func readYAML(text []byte) ([]Row, error) {
 	var rows []Row
+	lines := strings.Split(string(text), "\n")
 	for decoder := yaml.NewDecoder(bytes.NewReader(text)); ; {
 		var document yaml.Node
 		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
@@ -23,7 +25,7 @@ func readYAML(text []byte) ([]Row, error) {
 		} else if err != nil {
 			return nil, yamlError(text, 1, err)
 		}
-		if err := keepText(&document); err != nil {
+		if err := keepText(lines, &document); err != nil {
 			return nil, err
 		}
 		items := document.Content
@@ -48,25 +50,52 @@ func yamlError(text []byte, line int, err error) error {
 	return at(mistake.Line, mistake)
 }
 
-// keepText stops dates and keys from turning into what JSON does not have,
-// a text from losing its end to a comment, and a number from losing its end to a comma.
-func keepText(node *yaml.Node) error {
-	if comment := node.LineComment; node.Kind == yaml.ScalarNode && node.Style == 0 && node.ShortTag() == "!!str" && len(comment) > 1 && comment[1] != ' ' {
-		return at(node.Line, errors.New("the # here starts a comment; put the text in quotes, or a space after the #"))
+// keepText stops dates and keys from turning into what JSON does not have, and a value from losing its end to a comment or a comma.
+func keepText(lines []string, node *yaml.Node) error {
+	if node.ShortTag() == "!!str" && yamlerr.HashInText(node) {
+		return cutByComment(node)
 	}
 	for i, child := range node.Content {
 		isKey := node.Kind == yaml.MappingNode && i%2 == 0 && child.Kind == yaml.ScalarNode && child.ShortTag() != "!!merge"
 		if isKey {
-			if mistake, split := yamlerr.SplitNumber(node, i); split {
-				return at(mistake.Line, mistake)
+			if err := checkPair(lines, node, i); err != nil {
+				return err
 			}
 		}
 		if isKey || child.Kind == yaml.ScalarNode && child.ShortTag() == "!!timestamp" {
 			child.Tag = "!!str"
 		}
-		if err := keepText(child); err != nil {
+		if err := keepText(lines, child); err != nil {
 			return err
 		}
+	}
+	return nil
+}
+
+func cutByComment(node *yaml.Node) error {
+	return at(node.Line, errors.New("the # here starts a comment; put the text in quotes or, for a comment, two spaces before the # and one after"))
+}
+
+func isProse(key *yaml.Node) bool {
+	return slices.Contains([]string{"prompt", "query", "text", "content", "reference"}, key.Value)
+}
+
+// checkPair looks at the key at index i of a mapping's content, and at its value.
+func checkPair(lines []string, mapping *yaml.Node, i int) error {
+	key, value := mapping.Content[i], mapping.Content[i+1]
+	if isProse(key) && yamlerr.HashInProse(lines, value) {
+		return cutByComment(value)
+	}
+	if mistake, split := yamlerr.SplitNumber(mapping, i); split {
+		return at(mistake.Line, mistake)
+	}
+	if i == 0 || mapping.Style&yaml.FlowStyle == 0 || !yamlerr.IsPlain(mapping.Content[i-1]) || !yamlerr.IsPlain(key) {
+		return nil
+	}
+	// What follows a comma in a text becomes a key: one with no colon, or one of several words.
+	hasColon := value.Value != "" || value.Kind != yaml.ScalarNode || strings.Contains(lines[min(key.Line, len(lines))-1], key.Value+":")
+	if !hasColon || isProse(mapping.Content[i-2]) && strings.Contains(key.Value, " ") {
+		return at(key.Line, fmt.Errorf("between braces, the comma before %.40q ends the value; put a text in quotes, and a list in [ ]", key.Value))
 	}
 	return nil
 }
