@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -151,24 +152,40 @@ func (f *evalFlags) checkOutputs(cmd *cobra.Command, inputs ...string) error {
 		}
 	}
 	err := checkNotAmong(f.saveBaseline, inputs)
+	outputs := []string{f.saveBaseline}
 	for _, report := range f.reports {
 		format, file, _ := strings.Cut(report, "=")
 		if file == "" || !slices.Contains(eval.Formats(), format) {
 			return fmt.Errorf("--report %q is not format=file, such as html=report.html; the formats are %s", report, strings.Join(eval.Formats(), ", "))
 		}
-		err = cmp.Or(err, checkNotAmong(file, append(inputs, f.baseline, f.saveBaseline)))
+		err = cmp.Or(err, checkNotAmong(file, append(inputs, f.baseline)))
+		if slices.ContainsFunc(outputs, func(other string) bool { return overwrites(file, other) }) {
+			err = cmp.Or(err, fmt.Errorf("%s would be written twice by this run; give each report and the baseline a file of its own", file))
+		}
+		outputs = append(outputs, file)
 	}
 	return err
 }
 
 func checkNotAmong(output string, inputs []string) error {
-	out, _ := os.Stat(output) // A file that is not there is the same as no other.
-	for _, input := range inputs {
-		if in, _ := os.Stat(input); os.SameFile(in, out) {
-			return fmt.Errorf("%s is read by this run and would be overwritten; write to another file", output)
-		}
+	if slices.ContainsFunc(inputs, func(input string) bool { return sameFile(input, output) }) {
+		return fmt.Errorf("%s is read by this run and would be overwritten; write to another file", output)
 	}
 	return nil
+}
+
+// overwrites reports whether writing to one path would replace what was written to the other, which need not exist yet.
+func overwrites(a, b string) bool {
+	if info, err := os.Stat(a); err == nil {
+		return info.Mode().IsRegular() && sameFile(a, b)
+	}
+	return filepath.Base(a) == filepath.Base(b) && sameFile(filepath.Dir(a), filepath.Dir(b))
+}
+
+func sameFile(a, b string) bool {
+	first, _ := os.Stat(a) // A file that is not there is the same as no other.
+	second, _ := os.Stat(b)
+	return os.SameFile(first, second)
 }
 
 func (f *evalFlags) gate(cmd *cobra.Command) (eval.Gate, error) {
