@@ -201,9 +201,9 @@ paths:
               conversation:
                 value: {messages: [{role: user, content: My card is 4111 1111 1111 1111}], osr: {on_prem: true}}
               tool:
-                value: {prompt: What is the weather forecast for Oslo?, kind: tool}
+                value: {prompt: "What is the weather forecast for Oslo?", kind: tool}
               plan:
-                value: {prompt: What is the weather forecast for Oslo?, plan: true}
+                value: {prompt: "What is the weather forecast for Oslo?", plan: true}
       responses:
         "200":
           description: The decision.
@@ -260,7 +260,7 @@ paths:
             schema: {$ref: "#/components/schemas/SearchRequest"}
             examples:
               question:
-                value: {query: When is the worker restarted?, corpus: docs}
+                value: {query: "When is the worker restarted?", corpus: docs}
               pattern:
                 value: {query: ERR_CONN_\d+, corpus: docs, syntax: regexp, context: 1, delivery: pointers, since: "2025-01-01"}
       responses:
@@ -712,7 +712,7 @@ components:
         tag: &tag {type: string, maxLength: 100, description: Groups requests in the ledger. It is printable text of at most 100 bytes.}
         with_skill: &withSkill {type: boolean, description: Adds the best skill's instructions to a chat completion.}
         max_tools: &maxTools {type: integer, minimum: 1, maximum: 32767, description: Trims a chat completion's `tools` to the best so many.}
-        toolbox: {type: boolean, description: "Whether osr offers its own tools to the model of a chat completion, and runs them."}
+        toolbox: &toolbox {type: boolean, description: "Whether osr offers its own tools to the model of a chat completion, and runs them."}
     ProviderRequest:
       description: A request as its API defines it.
       type: object
@@ -779,6 +779,8 @@ components:
         region: *region
         on_prem: *onPrem
         max_cost_usd: *maxCost
+        tag: *tag
+        toolbox: *toolbox
         with_skill: *withSkill
         max_tools: *maxTools
     Decision:

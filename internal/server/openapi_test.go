@@ -25,6 +25,7 @@ import (
 	"github.com/getkin/kin-openapi/openapi3filter"
 	"github.com/getkin/kin-openapi/routers"
 	"github.com/gin-gonic/gin"
+	"go.yaml.in/yaml/v3"
 
 	"osr/catalogue"
 	"osr/internal/corpus/folder"
@@ -97,15 +98,45 @@ func describedCodes(doc *openapi3.T, schemas ...string) map[wire.Code]int {
 	return codes
 }
 
-func TestOpenAPIHasEveryErrorCode(t *testing.T) {
-	file, err := parser.ParseFile(token.NewFileSet(), "../wire/code.go", nil, 0)
+// constants returns the values of the string constants of a type that a file declares.
+func constants(t *testing.T, path, typeName string) (values []string) {
+	t.Helper()
+	file, err := parser.ParseFile(token.NewFileSet(), filepath.Join(repository, path), nil, 0)
 	gt.Must(t, err)
-	declared := map[wire.Code]int{}
 	for node := range ast.Preorder(file) {
-		if constant, ok := node.(*ast.ValueSpec); ok && fmt.Sprint(constant.Type) == "Code" {
-			code := wire.Code(strings.Trim(constant.Values[0].(*ast.BasicLit).Value, `"`))
-			declared[code] = code.Status()
+		if constant, ok := node.(*ast.ValueSpec); ok && fmt.Sprint(constant.Type) == typeName {
+			values = append(values, strings.Trim(constant.Values[0].(*ast.BasicLit).Value, `"`))
 		}
+	}
+	return values
+}
+
+func TestOpenAPIHasEveryRouteAndOutcomeOfTheLedger(t *testing.T) {
+	schemas := loadOpenAPI(t).Components.Schemas
+	same(t, "the routes described", fmt.Sprint(schemas["Request"].Value.Properties["route"].Value.Enum), fmt.Sprint(constants(t, "ledger/request.go", "Route")))
+	outcomes := slices.Concat([]string{"ok"}, constants(t, "internal/provider/failure.go", "Cause"), []string{"interrupted"})
+	same(t, "the outcomes described", fmt.Sprint(schemas["Attempt"].Value.Properties["outcome"].Value.Enum), fmt.Sprint(outcomes))
+}
+
+// Between braces, parsers of YAML 1.1 such as PyYAML take a ? without quotes for the start of a key.
+func TestOpenAPILoadsInOlderParsers(t *testing.T) {
+	text, err := os.ReadFile(filepath.Join(repository, "docs/openapi.yaml"))
+	gt.Must(t, err)
+	var document yaml.Node
+	gt.Must(t, yaml.Unmarshal(text, &document))
+	for nodes := document.Content; len(nodes) > 0; nodes = append(nodes[1:], nodes[0].Content...) {
+		for _, inner := range nodes[0].Content {
+			if nodes[0].Style&yaml.FlowStyle != 0 && inner.Style == 0 && strings.Contains(inner.Value, "?") {
+				t.Errorf("line %d: put %s in quotes", inner.Line, inner.Value)
+			}
+		}
+	}
+}
+
+func TestOpenAPIHasEveryErrorCode(t *testing.T) {
+	declared := map[wire.Code]int{}
+	for _, code := range constants(t, "internal/wire/code.go", "Code") {
+		declared[wire.Code(code)] = wire.Code(code).Status()
 	}
 	doc := loadOpenAPI(t)
 	same(t, "the codes described", describedCodes(doc, "ErrorCode", "UnsentCode"), declared)
@@ -201,6 +232,11 @@ func TestOpenAPIHasEveryField(t *testing.T) {
 		sameFields(t, name, schemas[name].Value, fields)
 	}
 	same(t, "the options described", slices.Sorted(maps.Keys(schemas["Options"].Value.Properties)), slices.Sorted(slices.Values(wire.OptionKeys())))
+	for _, option := range wire.OptionKeys() {
+		if schemas["RouteRequest"].Value.Properties[option] == nil {
+			t.Errorf("RouteRequest lacks the option %s", option)
+		}
+	}
 	same(t, "the kinds described", fmt.Sprint(schemas["Kind"].Value.Enum), fmt.Sprint(catalogue.Kinds()))
 }
 
