@@ -18,6 +18,9 @@ const (
 	passedOver provider.Cause = "passed_over"
 )
 
+// badIndex is a fault in a corpus's index or its vectors, which waiting does not mend.
+const badIndex provider.Cause = "bad_index"
+
 func paused(wait time.Duration) *provider.Failure {
 	return &provider.Failure{Cause: passedOver, Detail: "it has asked for a pause", RetryAfter: wait}
 }

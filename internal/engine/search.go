@@ -167,7 +167,7 @@ func (q *searchExchange) try(ctx context.Context, candidate *router.Candidate, m
 	}
 	if err != nil && !outside {
 		// The error may be a provider's, which can quote the query, and the ledger holds none of that.
-		a.failure = &provider.Failure{Cause: a.failure.Cause, Detail: "its index or its embedding failed"}
+		a.failure = &provider.Failure{Cause: provider.Unavailable, Detail: "its index or its embedding failed"}
 	}
 	q.settlePerCall(a)
 	if err == nil {
@@ -210,10 +210,11 @@ func (q *searchExchange) searchCorpus(ctx context.Context, method corpus.Method,
 		return corpus.Result{}, &provider.Failure{Cause: passedOver, Detail: err.Error()}
 	}
 	result, err := opened.Search(ctx, method, query, model)
-	switch refusal := (*wire.Error)(nil); {
+	refusal, fromEmbedding := errors.AsType[*wire.Error](err)
+	switch {
 	case err == nil:
 		return result, nil
-	case errors.As(err, &refusal) && refusal.Code == wire.BudgetExceeded:
+	case fromEmbedding && refusal.Code == wire.BudgetExceeded:
 		return result, refusal // A budget refuses; it never reroutes.
 	case errors.Is(err, corpus.ErrQuery):
 		return result, wire.Errorf(wire.InvalidRequest, "%v", err).At("query")
@@ -221,8 +222,10 @@ func (q *searchExchange) searchCorpus(ctx context.Context, method corpus.Method,
 		return result, documentError(err)
 	case errors.Is(err, corpus.ErrNoVectors):
 		return result, &provider.Failure{Cause: passedOver, Detail: err.Error()}
+	case fromEmbedding:
+		return result, &provider.Failure{Cause: provider.Unavailable, Detail: err.Error()}
 	}
-	return result, &provider.Failure{Cause: provider.Unavailable, Detail: err.Error()}
+	return result, &provider.Failure{Cause: badIndex, Detail: err.Error()}
 }
 
 func (q *searchExchange) searchOutside(ctx context.Context, a *attempt, api configs.SearchAPI, query corpus.Query) (hits []corpus.Hit, err error) {

@@ -1,6 +1,7 @@
 package server_test
 
 import (
+	"database/sql"
 	"fmt"
 	"io"
 	"net/http"
@@ -254,6 +255,27 @@ func TestBadSearches(t *testing.T) {
 			t.Errorf("{%s} got %d %s, want %q", fields, reply.Status, reply.Body, want)
 		}
 	}
+}
+
+func TestANewerIndexCallsForAnUpgradeAndNotForPatience(t *testing.T) {
+	config := "data_dir: " + gt.Quote(t.TempDir()) + "\ncorpora: [{id: docs, path: " + documents(t) + "}]\n"
+	const query = `"query":"Acme","method":"fts"`
+	first := gt.Start(t, config)
+	same(t, "the status with a sound index", find(first, query).Status, http.StatusOK)
+	indexes, err := filepath.Glob(filepath.Join(first.Engine.Config().DataDir, "indexes", "*.db"))
+	gt.Must(t, err)
+	index, err := sql.Open("sqlite", indexes[0])
+	gt.Must(t, err)
+	defer index.Close()
+	_, err = index.Exec("PRAGMA user_version = 99")
+	gt.Must(t, err)
+
+	g := gt.Start(t, config)
+	reply := find(g, query)
+	wantError(t, reply, http.StatusServiceUnavailable, "no_entry_available")
+	holds(t, reply.Get("error.message").Str, "upgrade osr", "!try again")
+	row := g.Do(http.MethodGet, "/v1/requests/"+reply.ID(), "")
+	same(t, "the outcome in the ledger", row.Get("attempts.0.outcome").Str, "unavailable")
 }
 
 func TestAGatewayEmbedsWhatIsAdded(t *testing.T) {
