@@ -772,7 +772,7 @@ components:
         messages: {type: array, minItems: 1, items: {type: object}}
         model: {type: string, default: auto}
         kind: {$ref: "#/components/schemas/Kind", description: The kind of entry to rank. The default is `model`.}
-        top: {type: integer, minimum: 1, description: How many of the ranking to give. The default is all.}
+        top: {type: integer, minimum: 0, description: How many of the ranking to give. 0 is the default of all.}
         plan: {type: boolean, description: Also chooses a skill and tools for the model.}
         osr: {$ref: "#/components/schemas/Options"}
         weights: *weights

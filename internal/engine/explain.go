@@ -42,9 +42,10 @@ func (q *Question) readRow() error {
 		return wire.Invalid("kind", "is not a kind of entry; %s", suggest.Fix(string(q.Kind), suggest.Strings(catalogue.Kinds())))
 	}
 	if top := gjson.GetBytes(q.Row, "top"); top.Type != gjson.Null {
-		if q.Top = int(min(top.Num, math.MaxInt32)); q.Top < 1 || top.Num != math.Trunc(top.Num) {
-			return wire.Invalid("top", "must be a whole number of 1 or more")
+		if top.Type != gjson.Number || top.Num < 0 || top.Num != math.Trunc(top.Num) {
+			return wire.Invalid("top", "must be a whole number of 1 or more, or 0 for the whole ranking")
 		}
+		q.Top = int(min(top.Num, math.MaxInt32))
 	}
 	if plan := gjson.GetBytes(q.Row, "plan"); plan.IsBool() {
 		q.Plan = q.Plan || plan.Bool()

@@ -137,3 +137,16 @@ func TestTooManyValuesAreRefused(t *testing.T) {
 	g, _, _ := startHealthy(t, "")
 	wantError(t, g.Chat(`{"model":"auto","messages":[`+strings.Repeat("0,", 500_000)+`0]}`), http.StatusRequestEntityTooLarge, "request_too_large")
 }
+
+func TestTopCutsTheRankingUnlessItIsZero(t *testing.T) {
+	g, _, _ := startHealthy(t, "")
+	route := func(top string) gt.Reply {
+		return g.Do(http.MethodPost, "/v1/route", `{"prompt":"hi","top":`+top+`}`)
+	}
+	for top, want := range map[string]int64{"0": 2, "1": 1, "1e30": 2} {
+		same(t, "the entries ranked with top "+top, route(top).Get("ranked.#").Int(), want)
+	}
+	for _, top := range []string{"-1", "0.5", `"1"`, "false"} {
+		wantError(t, route(top), http.StatusBadRequest, "invalid_request")
+	}
+}
