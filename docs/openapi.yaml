@@ -398,7 +398,7 @@ paths:
       parameters:
         - name: days
           in: query
-          description: How many UTC days to cover, of which today is the last. It has an effect only for an admin.
+          description: How many UTC days to cover, of which today is the last. Any other than the default takes an admin's key.
           schema: {type: integer, minimum: 1, maximum: 36500, default: 30}
           example: 7
       responses:

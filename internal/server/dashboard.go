@@ -36,15 +36,32 @@ func (s *Server) rankings(c *gin.Context) {
 }
 
 func (s *Server) wholeRankings(c *gin.Context) error {
-	days, err := strconv.Atoi(c.DefaultQuery("days", strconv.Itoa(rankings.UsualDays)))
-	if err != nil || days < 1 || days > 36500 {
-		return wire.Invalid("days", "must be a whole number from 1 to 36500")
+	days, err := daysAsked(c)
+	if err != nil {
+		return err
 	}
 	ranked, err := rankings.Of(c.Request.Context(), s.engine, rankings.LastDays(days))
 	return sendJSON(c, ranked, err)
 }
 
 func (s *Server) publicRankings(c *gin.Context) error {
+	days, err := daysAsked(c)
+	if err != nil {
+		return err
+	}
+	if days != rankings.UsualDays {
+		return wire.Errorf(wire.AdminKeyRequired,
+			`only an admin may choose another period than %d days; leave out days, or use a key made with "osr keys create NAME --admin"`,
+			rankings.UsualDays).At("days")
+	}
 	ranked, err := rankings.Public(c.Request.Context(), s.engine)
 	return sendJSON(c, ranked, err)
+}
+
+func daysAsked(c *gin.Context) (int, error) {
+	days, err := strconv.Atoi(c.DefaultQuery("days", strconv.Itoa(rankings.UsualDays)))
+	if err != nil || days < 1 || days > 36500 {
+		return 0, wire.Invalid("days", "must be a whole number from 1 to 36500")
+	}
+	return days, nil
 }

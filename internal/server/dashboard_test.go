@@ -180,6 +180,8 @@ func TestRankings(t *testing.T) {
 		whole := g.Do(http.MethodGet, "/v1/rankings", "", admin...)
 		same(t, "an admin's", []string{whole.Get(figures).Raw, whole.Get("entries.0.[provider,health,price.input]").Raw}, []string{want, `["rack","healthy",1]`})
 		wantError(t, g.Do(http.MethodGet, "/v1/rankings?days=0", "", admin...), http.StatusBadRequest, "invalid_request")
+		wantError(t, g.Do(http.MethodGet, "/v1/rankings?days=7", "", client...), http.StatusForbidden, "admin_key_required")
+		same(t, "a client's, of the usual period", g.Do(http.MethodGet, "/v1/rankings?days=30", "", client...).Get(figures).Raw, want)
 
 		shared := []gt.Reply{g.Do(http.MethodGet, "/v1/rankings", "", client...)}
 		if anybody, page := g.Do(http.MethodGet, "/v1/rankings", ""), g.Do(http.MethodGet, "/rankings", ""); public {
