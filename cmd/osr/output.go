@@ -2,17 +2,16 @@ package main
 
 import (
 	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
-	"os"
-	"path/filepath"
 	"strconv"
 	"strings"
 	"text/tabwriter"
 	"unicode"
 
 	"github.com/spf13/cobra"
+
+	"osr/internal/atomicfile"
 )
 
 // A page is text for people. Tabs separate its columns.
@@ -47,17 +46,8 @@ func jsonEncoder(out io.Writer) *json.Encoder {
 	return encoder
 }
 
-// writeFile replaces a file in one step, so that no reader sees half of it.
-func writeFile(path string, data []byte) error {
-	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
-		return err
-	}
-	draft := fmt.Sprintf("%s.%d.tmp", path, os.Getpid())
-	if err := os.WriteFile(draft, data, 0o644); err != nil {
-		return errors.Join(err, os.Remove(draft))
-	}
-	return os.Rename(draft, path)
-}
+// writeFile writes a file that is no secret, such as a report.
+func writeFile(path string, data []byte) error { return atomicfile.Write(path, data, 0o644) }
 
 // counted returns "1 rule" or "2 rules".
 func counted(n int, one, many string) string {

@@ -13,6 +13,7 @@ import (
 	lru "github.com/hashicorp/golang-lru/v2"
 
 	"osr/catalogue"
+	"osr/internal/atomicfile"
 	"osr/internal/embed"
 )
 
@@ -73,10 +74,7 @@ func (e *Embedder) Prepare(ctx context.Context, entries []*catalogue.Entry, prog
 		data = append(append(data, k[:]...), vectors[i*size:][:size]...)
 	}
 	sum := sha256.Sum256(data)
-	if err := os.MkdirAll(filepath.Dir(e.file), 0o700); err != nil {
-		return err
-	}
-	return os.WriteFile(e.file, append(data, sum[:]...), 0o600)
+	return atomicfile.Write(e.file, append(data, sum[:]...), 0o600)
 }
 
 // load takes in the saved vectors.

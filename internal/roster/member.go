@@ -2,7 +2,6 @@ package roster
 
 import (
 	"context"
-	"crypto/rand"
 	"crypto/sha256"
 	"encoding/json"
 	"errors"
@@ -17,6 +16,7 @@ import (
 
 	"osr/catalogue"
 	"osr/configs"
+	"osr/internal/atomicfile"
 	"osr/internal/peer"
 	"osr/internal/peer/agent"
 	"osr/internal/peer/mcpclient"
@@ -153,15 +153,7 @@ func (d description) store(file string) error {
 	if err != nil {
 		return err
 	}
-	if err := os.MkdirAll(filepath.Dir(file), 0o700); err != nil {
-		return err
-	}
-	draft := file + "." + rand.Text()
-	defer os.Remove(draft)
-	if err := os.WriteFile(draft, text, 0o600); err != nil {
-		return err
-	}
-	return os.Rename(draft, file)
+	return atomicfile.Write(file, text, 0o600)
 }
 
 // explained adds the cause to a failure to list, which cannot quote a user.
