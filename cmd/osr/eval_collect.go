@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"log/slog"
 	"os"
 	"text/tabwriter"
 	"time"
@@ -68,8 +67,9 @@ func (a *app) collect(cmd *cobra.Command, path string, f *collectFlags) error {
 		return err
 	}
 	defer journal.Close()
-	if out, absent := os.Stat(f.out); absent == nil {
-		if in, _ := os.Stat(path); !journal.Exists() || os.SameFile(in, out) {
+	if out, err := os.Stat(f.out); err == nil {
+		in, _ := os.Stat(path) // Opening it, below, reports any error.
+		if !journal.Exists() || os.SameFile(in, out) {
 			return fmt.Errorf("%s exists and would be overwritten; choose another --out", f.out)
 		}
 	}
@@ -106,17 +106,11 @@ func (a *app) collect(cmd *cobra.Command, path string, f *collectFlags) error {
 	}
 
 	var result *collect.Result
-	err = withLedger(ctx, setup.Config, func(book *ledger.Ledger) error {
-		// Failed calls are summed up at the end, so the engine's warnings would only repeat them.
-		log := slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), &slog.HandlerOptions{Level: slog.LevelError}))
-		e, err := engine.New(ctx, setup.Config, book, log)
-		if err != nil {
-			return err
-		}
+	err = withEngine(cmd, setup.Config, func(e *engine.Engine) (err error) {
 		result, err = plan.Collect(ctx, collect.Run{
-			Engine: e, Ledger: book, Journal: journal, Budget: budget, Parallel: f.parallel, Report: showProgress(cmd.ErrOrStderr()),
+			Engine: e, Ledger: e.Ledger(), Journal: journal, Budget: budget, Parallel: f.parallel, Report: showProgress(cmd.ErrOrStderr()),
 		})
-		return errors.Join(err, e.Close())
+		return err
 	})
 	if err != nil {
 		return err

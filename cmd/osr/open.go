@@ -94,7 +94,8 @@ func learnedState(ctx context.Context, config *configs.Config) (*learn.State, er
 	return state, err
 }
 
-// withEngine runs an engine that never explores, for the length of use.
+// withEngine runs an engine that never explores, for the length of use. It logs
+// no warnings, since a command reports its failed calls itself.
 func withEngine(cmd *cobra.Command, config *configs.Config, use func(*engine.Engine) error) error {
 	gcpace.SpareMemory(config)
 	steady := *config

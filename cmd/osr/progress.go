@@ -5,6 +5,7 @@ import (
 	"io"
 	"os"
 	"strings"
+	"time"
 
 	"github.com/mattn/go-isatty"
 )
@@ -42,5 +43,34 @@ func (b *progressBar) show(done, total int) {
 func (b *progressBar) end() {
 	if b.terminal && b.shown > 0 {
 		fmt.Fprintln(b.out)
+	}
+}
+
+// A taskProgress shows a bar for each task of a command, once the command has run long enough to make someone wait.
+type taskProgress struct {
+	out  io.Writer
+	from time.Time
+	task string
+	bar  *progressBar
+}
+
+func newTaskProgress(out io.Writer) *taskProgress {
+	return &taskProgress{out: out, from: time.Now().Add(time.Second)}
+}
+
+func (p *taskProgress) show(task string, done, total int) {
+	if time.Now().Before(p.from) {
+		return
+	}
+	if task != p.task {
+		p.end()
+		p.task, p.bar = task, newProgressBar(p.out, task, "done")
+	}
+	p.bar.show(done, total)
+}
+
+func (p *taskProgress) end() {
+	if p.bar != nil {
+		p.bar.end()
 	}
 }
