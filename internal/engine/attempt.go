@@ -17,11 +17,15 @@ import (
 	"osr/router"
 )
 
-// Where an API demands a limit on the output and the client gave none, it is the
-// model's own, up to longestDefault, or unknownDefault if that is not known.
-const longestDefault, unknownDefault = 32_000, 8192
+// Anthropic's API demands a limit on the output. If the client gave none, osr sends the model's own.
+const (
+	// assumedMaxOutput stands in where that is not known.
+	assumedMaxOutput = 8192
+	// highestDefaultLimit caps it.
+	highestDefaultLimit = 32_000
+)
 
-// mostAdapted is the number of attempts after which a refused setting goes to the client.
+// mostAdapted is the number of attempts after which osr stops leaving out settings that a model refuses.
 const mostAdapted = 8
 
 // An attempt is one call of one entry.
@@ -77,8 +81,9 @@ func (x *exchange) attempt(ctx context.Context, t turn, target *target) error {
 	target.health.Began(a.began, t.repeats > 0)
 	err = x.post(ctx, a, x.mask(t.candidate))
 	a.latency = time.Since(a.began)
-	if !errors.As(err, &a.failure) {
-		a.defect = x.defects.Find(x.request, &a.answer, a.allowance.Output > 0 || x.request.Size.MaxOutput > 0)
+	a.failure, _ = errors.AsType[*provider.Failure](err)
+	if a.failure == nil {
+		a.defect = x.defects.Find(x.request, &a.answer, x.hasOutputLimit(a))
 	}
 	x.settle(a)
 	x.noteHealth(a)
@@ -87,23 +92,20 @@ func (x *exchange) attempt(ctx context.Context, t turn, target *target) error {
 
 // post encodes the request for the attempt's entry, sends it and relays the answer.
 func (x *exchange) post(ctx context.Context, a *attempt, mask *guard.Mask) error {
-	endpoint, api := a.target.endpoint, provider.APIFor(a.entry, x.request.Request)
-	if api == wire.Messages && a.allowance.Output == 0 && x.request.Size.MaxOutput == 0 {
-		a.allowance.Output = min(cmp.Or(a.entry.MaxOutput, unknownDefault), longestDefault)
+	endpoint := a.target.endpoint
+	api := provider.APIFor(a.entry, x.request.Request)
+	if api == wire.Messages && !x.hasOutputLimit(a) {
+		a.allowance.Output = min(cmp.Or(a.entry.MaxOutput, assumedMaxOutput), highestDefaultLimit)
 	}
 	// A client that named the model, in the model's own API, has to hear of a setting that it does not take.
 	adapts := a.entry.ID != x.query.Named || api != x.request.API
 	a.encoding = endpoint.Target(api, a.allowance.Worst > 0)
-	if accepts := a.encoding.Accepts; adapts {
-		a.encoding.Accepts = func(field wire.Member) bool {
-			if endpoint.HasRefused(field, x.request.Tools != "") {
-				a.leftOut = append(a.leftOut, field.Name)
-				return false
-			}
-			return accepts(field)
-		}
+	a.encoding.Limit = a.allowance.Output
+	a.encoding.Mask = mask
+	a.encoding.Foreign = x.foreign(a.entry)
+	if adapts {
+		a.leaveOutRefused(x.request.Tools != "")
 	}
-	a.encoding.Limit, a.encoding.Mask, a.encoding.Foreign = a.allowance.Output, mask, x.foreign(a.entry)
 	body, err := x.request.Encode(a.encoding)
 	if err != nil {
 		return &provider.Failure{Cause: passedOver, Detail: err.Error()}
@@ -113,33 +115,54 @@ func (x *exchange) post(ctx context.Context, a *attempt, mask *guard.Mask) error
 		header = x.call.Header
 	}
 	call, err := endpoint.Post(ctx, api, body, header)
-	if err == nil {
-		defer call.Close()
-		return x.relay(call, a)
+	if err != nil {
+		failure, ok := errors.AsType[*provider.Failure](err)
+		if ok && adapts && len(x.tried) < mostAdapted && endpoint.NoteRefusal(failure, body) {
+			failure.Cause = provider.Unsupported
+			failure.Detail = "it does not take one of the request's settings"
+		}
+		return err
 	}
-	if failure, ok := errors.AsType[*provider.Failure](err); ok && adapts && len(x.tried) < mostAdapted && endpoint.NoteRefusal(failure, body) {
-		failure.Cause, failure.Detail = provider.Unsupported, "it does not take one of the request's settings"
+	defer call.Close()
+	return x.relay(call, a)
+}
+
+func (x *exchange) hasOutputLimit(a *attempt) bool {
+	return a.allowance.Output > 0 || x.request.Size.MaxOutput > 0
+}
+
+// leaveOutRefused has the encoding drop, and note, the settings that the model has refused before.
+func (a *attempt) leaveOutRefused(withTools bool) {
+	accepts := a.encoding.Accepts
+	a.encoding.Accepts = func(field wire.Member) bool {
+		if a.target.endpoint.HasRefused(field, withTools) {
+			a.leftOut = append(a.leftOut, field.Name)
+			return false
+		}
+		return accepts(field)
 	}
-	return err
 }
 
 // settle prices an attempt and takes it off the cap.
 func (x *exchange) settle(a *attempt) {
 	switch reported := a.answer.Usage; {
 	case reported != nil:
-		// Some providers report as they go, so a broken stream's last figure may be short.
-		if a.usage, a.estimated = *reported, a.failure != nil; a.estimated {
+		a.usage = *reported
+		if a.failure != nil {
+			// Some providers report as they go, so a broken stream's last figure may be short.
+			a.estimated = true
 			a.usage.Output = max(a.usage.Output, tokens.OfBytes(a.answer.OutputBytes))
 		}
 		a.cost = a.entry.Price.Cost(a.usage)
 	case a.failure == nil || a.failure.Billable:
-		a.usage, a.estimated = catalogue.Usage{Input: x.query.Size.Input, Output: tokens.OfBytes(a.answer.OutputBytes)}, true
+		a.estimated = true
+		a.usage = catalogue.Usage{Input: x.query.Size.Input, Output: tokens.OfBytes(a.answer.OutputBytes)}
 		a.cost = a.entry.Price.Cost(a.usage)
 	}
 	if a.answer.Charged != nil && a.target.endpoint.ReportsCost() {
 		a.cost = *a.answer.Charged
 	} else if a.cost > 0 && (!a.entry.PriceKnown() || x.request.Premium) || a.answer.Hosted {
-		a.estimated = true
+		a.estimated = true // The price is a guess, or may not be all that the provider charges.
 	}
 
 	x.spent += a.cost + a.unseen()

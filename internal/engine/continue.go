@@ -22,7 +22,7 @@ import (
 // sealed. What osr holds of them it writes into the request, which can then go anywhere.
 // What only a provider holds, the guard cannot read, so the request inherits the findings and the entry.
 
-// expand returns a request of the Responses API with all that it refers to, and osr holds, written into it.
+// expand writes into a request of the Responses API the earlier turns that it refers to, as far as osr holds them.
 func (x *exchange) expand(ctx context.Context, request *bridge.Request, config *configs.Config) (*bridge.Request, error) {
 	store, since := x.transcripts(config.History), x.began.Add(-config.History.Keep)
 	size := len(x.call.Body)
@@ -70,13 +70,15 @@ func (x *exchange) inheritSeals(ctx context.Context) error {
 		return x.cannotRead(err)
 	}
 	for i, seal := range x.request.Seals {
-		source, known := sources[i], sources[i] != nil
+		source := sources[i]
+		known := source != nil
 		switch {
 		case seal.Essential && (!known || x.holder.Provider != "" && x.holder.Provider != source.Provider):
 			return wire.Invalid(fmt.Sprintf("input[%d]", seal.Message),
 				"is encrypted, and osr does not know what it holds or whose it is; send the conversation that it stands for")
 		case seal.Essential:
-			x.holder, x.findings.unmaskable = source.Author, true
+			x.holder = source.Author
+			x.findings.unmaskable = true
 		case !known:
 			continue
 		}
@@ -106,7 +108,7 @@ func (x *exchange) inheritPrevious(ctx context.Context) error {
 		return responses.NotHeld(field, x.request.Sent.Previous)
 	}
 	for _, f := range row.Findings {
-		if f.Type == injectionType {
+		if f.Type == ledger.Injection {
 			x.findings.carry(nil, true, -1, field)
 		} else if !f.Quiet {
 			x.findings.carry([]string{f.Type}, false, -1, field)
@@ -116,15 +118,18 @@ func (x *exchange) inheritPrevious(ctx context.Context) error {
 	x.holder, x.query.Pinned = conversation.Author{Entry: row.Entry, Provider: row.Provider}, row.Entry
 
 	// The provider bills the whole conversation as input again.
-	hidden, size, countOwn := row.Input+row.Output, &x.query.Size, x.query.Size.CountText
-	size.Input, size.TextBound = size.Input+hidden, size.TextBound+hidden
+	hidden := row.Input + row.Output
+	size := &x.query.Size
+	size.Input += hidden
+	size.TextBound += hidden
+	countOwn := size.CountText
 	size.CountText = func() int { return countOwn() + hidden }
 	return nil
 }
 
-// foreign returns a test of whether another provider than an entry's wrote a message. Where osr no longer
-// knows, it assumes so if it chose the entry itself and another provider makes seals of the same kind.
+// foreign returns a test of whether a message was written by another provider than e's.
 func (p *plan) foreign(e *catalogue.Entry) func(message int) bool {
+	// If osr chose e itself, a seal that it no longer knows may be from any provider of the same API.
 	inDoubt := len(p.request.Seals) > 0 && p.request.API != wire.Chat && e.ID != p.query.Named &&
 		slices.ContainsFunc(p.setup.Config.Entries, func(other catalogue.Entry) bool {
 			return other.Provider != e.Provider && slices.Contains(other.APIs, string(p.request.API))
@@ -134,7 +139,10 @@ func (p *plan) foreign(e *catalogue.Entry) func(message int) bool {
 		if !known {
 			author, known = p.history.Authors[p.request.Lead+message]
 		}
-		return known && author.Provider != e.Provider || !known && inDoubt
+		if !known {
+			return inDoubt
+		}
+		return author.Provider != e.Provider
 	}
 }
 

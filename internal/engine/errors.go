@@ -123,7 +123,7 @@ func (p *plan) nothingFits() error {
 
 // causeOf returns what may be logged of an error. A provider's message may quote the prompt.
 func causeOf(err error) string {
-	if failure := (*wire.Error)(nil); errors.As(err, &failure) {
+	if failure, ok := errors.AsType[*wire.Error](err); ok {
 		return string(failure.Code)
 	}
 	return err.Error()

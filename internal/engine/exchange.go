@@ -35,14 +35,15 @@ func (e *Engine) newExchange(call Call) *exchange {
 }
 
 // snapshot returns the setup for the whole of the request, so that a reload cannot split it.
+// A call that is part of another request takes over that one's setup, and what it has spent.
 func (x *exchange) snapshot() *Setup {
 	if parent := x.call.parent; parent != nil {
 		x.spent = parent.spent
 		return parent.setup
 	}
-	if l := x.call.step; l != nil {
-		x.spent = l.spent
-		return l.setup
+	if loop := x.call.step; loop != nil {
+		x.spent = loop.spent
+		return loop.setup
 	}
 	return x.current.Load()
 }

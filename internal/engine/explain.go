@@ -120,7 +120,7 @@ func (s *Setup) Route(q Question, learned *learn.State) (*Explanation, error) {
 	if q.Top > 0 && q.Top < len(x.Ranked) {
 		x.Ranked = x.Ranked[:q.Top]
 	}
-	if refusal := (*wire.Error)(nil); errors.As(err, &refusal) {
+	if refusal, ok := errors.AsType[*wire.Error](err); ok {
 		x.Refusal = refusal.Message
 		return x, nil
 	}

@@ -8,6 +8,7 @@ import (
 
 	"osr/guard"
 	"osr/internal/wire"
+	"osr/ledger"
 )
 
 // A Screening is what the guard finds in one text.
@@ -52,7 +53,7 @@ func (s *Setup) Guard(row []byte, key string) (*Screening, error) {
 	result := &Screening{InjectionScore: report.InjectionScore, Spans: []Span{}}
 	for _, found := range report.Injections {
 		if result.Injection = found.Score >= p.threshold; result.Injection {
-			result.Passage = &Span{found.Start, found.End, injectionType, found.Reason}
+			result.Passage = &Span{found.Start, found.End, ledger.Injection, found.Reason}
 		}
 	}
 	for _, found := range report.Spans {

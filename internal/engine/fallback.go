@@ -23,8 +23,8 @@ const firstBackoff = 200 * time.Millisecond
 type turn struct {
 	candidate *router.Candidate
 	repeats   int
-	// waits says that the entry was busy, and that the request has since tried its other ways.
-	waits bool
+	// postponed says that the entry was busy at its first turn. At this one, the request waits for it.
+	postponed bool
 }
 
 // attemptAll goes down the ranking until an entry answers. Entries that were
@@ -43,13 +43,13 @@ func (x *exchange) attemptAll(ctx context.Context) error {
 		queue = queue[1:]
 		entry := t.candidate.Entry
 		target := x.setup.targets[entry.ID]
-		if t.repeats > 0 && !t.waits && !backOff(ctx, t.repeats) {
+		if t.repeats > 0 && !t.postponed && !backOff(ctx, t.repeats) {
 			return hungUp()
 		}
 
 		if !target.health.TryAcquire() {
-			if len(queue) > 0 && !t.waits {
-				t.waits = true
+			if len(queue) > 0 && !t.postponed {
+				t.postponed = true
 				queue = append(queue, t)
 				continue
 			}
@@ -61,15 +61,15 @@ func (x *exchange) attemptAll(ctx context.Context) error {
 		err := x.attempt(ctx, t, target)
 		target.health.Release()
 
-		var failure *provider.Failure
+		failure, failed := errors.AsType[*provider.Failure](err)
 		switch {
-		case !errors.As(err, &failure):
-			return err
+		case !failed:
+			return err // The entry has answered, or the request is refused whichever entry would.
 		case failure.Final() || x.served != nil:
 			// Fallback ends with the first content sent: two models' answers cannot be spliced.
 			return x.finalError(failure)
 		case entry.Kind == catalogue.Agent && failure.Billable:
-			return callFailed(entry, failure)
+			return callFailed(entry, failure) // It may have acted, so nothing is tried after it.
 		case failure.Cause == provider.Unsupported:
 			queue = slices.Insert(queue, 0, t) // This time without the setting.
 		case failure.Transient() && t.repeats < x.setup.Config.Retries && !target.health.Ailing(time.Now()) && target.health.TakeRepeat():
@@ -144,8 +144,7 @@ func (s setbacks) error() error {
 	case allTooLong:
 		return s[0].Reply
 	case allThrottled:
-		err.Status, err.Code, err.Message = wire.RateLimitExceeded.Status(), wire.RateLimitExceeded, "every permitted entry is throttled"
-		err.RetryAfter = max(err.RetryAfter, firstBackoff)
+		err = wire.Errorf(wire.RateLimitExceeded, "every permitted entry is throttled").After(max(err.RetryAfter, firstBackoff))
 	case !allPaused:
 		err.RetryAfter = 0
 	}

@@ -68,6 +68,7 @@ func (x *exchange) learn(answered bool) {
 		x.explorer.Spent(x.receipt.Cost.Dollars(), x.route == ledger.Trial)
 	}
 	if x.served != nil && x.call.parent == nil {
+		// The key's rate was charged an estimate of the input when the request was admitted.
 		x.ledger.Charge(x.call.Key, x.call.Terms, x.served.usage.Input+x.served.usage.Output-x.query.Size.Input)
 	}
 	// A judge at work beside a loop's next step would spend from the same cap.

@@ -31,35 +31,48 @@ func (x *exchange) reserve(ctx context.Context, a *attempt) error {
 	if budgets == (ledger.Budgets{}) {
 		return nil
 	}
-	lost := x.row(wire.Errorf(wire.Interrupted, "osr stopped during the call"))
-	used := lost.Cost + lost.Unseen
-	left, err := x.ledger.BudgetLeft(ctx, x.call.Key, budgets, lost.ID)
-	if err == nil {
-		if a.allowance = x.decision.Bound(a.entry, a.allowance, left-used); a.allowance.Worst == 0 {
-			return nil // A free entry serves even a key that has nothing left.
-		}
-		usage := catalogue.Usage{Input: x.query.Size.Input}
-		cost := min(a.entry.Price.Cost(usage), a.allowance.Worst)
-		lost.Attempts = append(lost.Attempts, ledger.Attempt{
-			Entry: a.entry.ID, Region: a.entry.Region, OnPrem: a.entry.OnPrem, Outcome: "interrupted", Usage: usage, Cost: cost, Estimated: true,
-		})
-		lost.Cost, lost.Estimated = lost.Cost+cost, true
-		if !x.isRouted() && !x.call.Own {
-			lost.Baseline = lost.Cost
-		}
-		// Once begun, the write must end with a known result even if the client leaves.
-		err = x.ledger.Reserve(context.WithoutCancel(ctx), lost, used+a.allowance.Worst, budgets)
-		// A write that failed may have taken effect, and only the request's row ends a hold.
-		x.holding = true
+	// If osr dies during the call, this row is what the ledger keeps of the request.
+	standIn := x.row(wire.Errorf(wire.Interrupted, "osr stopped during the call"))
+	used := standIn.Cost + standIn.Unseen
+	left, err := x.ledger.BudgetLeft(ctx, x.call.Key, budgets, standIn.ID)
+	if err != nil {
+		return x.cannotReserve(ctx, err)
 	}
+	a.allowance = x.decision.Bound(a.entry, a.allowance, left-used)
+	if a.allowance.Worst == 0 {
+		return nil // A free entry serves even a key that has nothing left.
+	}
+	x.addInterrupted(standIn, a)
 
-	var exceeded *ledger.BudgetError
-	switch {
-	case err == nil:
-		return nil
-	case errors.As(err, &exceeded):
+	// A write that fails may have taken effect, and only the request's row ends a hold.
+	x.holding = true
+	// Once begun, the write must end with a known result even if the client leaves.
+	if err := x.ledger.Reserve(context.WithoutCancel(ctx), standIn, used+a.allowance.Worst, budgets); err != nil {
+		return x.cannotReserve(ctx, err)
+	}
+	return nil
+}
+
+// addInterrupted adds an attempt to a row as if it had been cut off, at the cost of its input.
+func (x *exchange) addInterrupted(row *ledger.Request, a *attempt) {
+	usage := catalogue.Usage{Input: x.query.Size.Input}
+	cost := min(a.entry.Price.Cost(usage), a.allowance.Worst)
+	row.Attempts = append(row.Attempts, ledger.Attempt{
+		Entry: a.entry.ID, Region: a.entry.Region, OnPrem: a.entry.OnPrem, Outcome: "interrupted", Usage: usage, Cost: cost, Estimated: true,
+	})
+	row.Cost += cost
+	row.Estimated = true
+	if !x.isRouted() && !x.call.Own {
+		row.Baseline = row.Cost
+	}
+}
+
+// cannotReserve returns what the client is told when no hold could be made.
+func (x *exchange) cannotReserve(ctx context.Context, err error) error {
+	if _, exceeded := errors.AsType[*ledger.BudgetError](err); exceeded {
 		return wire.Errorf(wire.BudgetExceeded, `%v; lower the output limit, or raise the budget with "osr keys update"`, err)
-	case ctx.Err() != nil:
+	}
+	if ctx.Err() != nil {
 		return hungUp()
 	}
 	return x.cannotRead(err)

@@ -29,9 +29,10 @@ type loop struct {
 	conversation *toolloop.Conversation
 	// joiner is nil unless the client asked for a stream.
 	joiner *toolloop.Joiner
-	// current is the receipt of the step that is streaming, and begun says that the client's stream has.
+	// current is the receipt of the step that is streaming.
 	current *Receipt
-	begun   bool
+	// begun says that the client's stream has begun.
+	begun bool
 
 	// hidden is what the guard found in the request as it was sent, and keptOut what offloading took from it.
 	hidden  []ledger.Finding
@@ -44,7 +45,8 @@ type loop struct {
 func (x *exchange) wantsTools() (bool, error) {
 	setting, option := x.setup.Config.Toolbox.Chat, x.request.Options.Toolbox
 	asked := option != nil && *option
-	if x.call.Own || x.call.step != nil || !asked && (option != nil || setting != configs.Always) {
+	byDefault := option == nil && setting == configs.Always
+	if x.call.Own || x.call.step != nil || !asked && !byDefault {
 		return false, nil
 	}
 	var why string
@@ -128,7 +130,8 @@ func (l *loop) offloadResults(ctx context.Context) {
 		}
 		held := offload.New(text, false)
 		text = held.Summary(toolloop.Prefix) + "\n" + toolbox.Passage{Source: held.Path, Text: held.Ends(limit)}.String()
-		l.held[held.Path], l.keptOut = held, l.keptOut+size-tokens.Estimate(text)
+		l.held[held.Path] = held
+		l.keptOut += size - tokens.Estimate(text)
 		return text
 	})
 	if len(l.held) > 0 {
@@ -143,25 +146,37 @@ func (l *loop) offloadResults(ctx context.Context) {
 func (l *loop) step(ctx context.Context, last bool) (*Receipt, error) {
 	step, err := l.Serve(ctx, Call{Body: l.conversation.Request(last), Header: l.call.Header, Key: l.call.Key, Terms: l.call.Terms, Stream: l, step: l})
 	l.charge(step)
-	r := &l.receipt
-	r.Steps, r.Recorded, r.Cost, r.Baseline = r.Steps+1, r.Recorded || step.Recorded, r.Cost+step.Cost, r.Baseline+step.Baseline
+	l.receipt.Steps++
+	l.receipt.Recorded = l.receipt.Recorded || step.Recorded
+	l.receipt.Cost += step.Cost
+	l.receipt.Baseline += step.Baseline
 	if err != nil {
 		return nil, err
 	}
 	l.describe(step)
 	// What the model asks of a tool may repeat anything that it has read.
 	for _, f := range step.row.Findings {
-		if f.Type == injectionType {
+		if f.Type == ledger.Injection {
 			l.query.Injection = true
 		} else if !f.Quiet && !slices.Contains(l.query.PII, f.Type) {
 			l.query.PII = append(l.query.PII, f.Type)
 		}
 	}
-	sum, used := l.total.Usage, step.row.Usage
-	*sum = catalogue.Usage{Input: sum.Input + used.Input, Cached: sum.Cached + used.Cached, CacheWrite: sum.CacheWrite + used.CacheWrite, Output: sum.Output + used.Output}
-	l.total.ID, l.total.ReasoningTokens = cmp.Or(l.total.ID, step.Answer.ID), l.total.ReasoningTokens+step.Answer.ReasoningTokens
-	l.model, l.total.Text, l.total.Finish = step.Entry, step.Answer.Text, step.Answer.Finish
+	l.model = step.Entry
+	l.addToTotal(step)
 	return step, nil
+}
+
+// addToTotal keeps the first step's id, the last one's text, and the tokens of all.
+func (l *loop) addToTotal(step *Receipt) {
+	total, used := &l.total, step.row.Usage
+	total.ID = cmp.Or(total.ID, step.Answer.ID)
+	total.Text, total.Finish = step.Answer.Text, step.Answer.Finish
+	total.Usage.Input += used.Input
+	total.Usage.Cached += used.Cached
+	total.Usage.CacheWrite += used.CacheWrite
+	total.Usage.Output += used.Output
+	total.ReasoningTokens += step.Answer.ReasoningTokens
 }
 
 func (l *loop) describe(step *Receipt) {
@@ -170,7 +185,9 @@ func (l *loop) describe(step *Receipt) {
 
 // bind holds a step to all that its loop has gathered.
 func (l *loop) bind(x *exchange) {
-	x.query.Rules, x.query.Pinned, x.findings.carried = l.query.Rules, cmp.Or(l.model, x.query.Pinned), append(x.findings.carried, l.hidden...)
+	x.query.Rules = l.query.Rules
+	x.query.Pinned = cmp.Or(l.model, x.query.Pinned)
+	x.findings.carried = append(x.findings.carried, l.hidden...)
 	if l.receipt.Steps == 0 {
 		x.receipt.RequestID = l.receipt.RequestID
 	} else {

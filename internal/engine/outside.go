@@ -25,7 +25,7 @@ func (x *exchange) callOutside(ctx context.Context, a *attempt, call func() erro
 	}
 	health.Began(a.began, false)
 	err := call()
-	if failure := (*provider.Failure)(nil); !errors.As(err, &failure) {
+	if failure, failed := errors.AsType[*provider.Failure](err); !failed {
 		health.Succeeded()
 	} else if failure.EntrysFault() {
 		health.Failed(time.Now(), failure.RetryAfter)
@@ -50,5 +50,6 @@ func (x *exchange) settlePerCall(a *attempt) {
 	if a.failure == nil || a.failure.Billable {
 		a.cost, a.estimated = a.entry.Price.Cost(catalogue.Usage{}), a.failure != nil
 	}
-	x.spent, x.tried = x.spent+a.cost, append(x.tried, a)
+	x.spent += a.cost
+	x.tried = append(x.tried, a)
 }

@@ -25,9 +25,10 @@ type plan struct {
 	policy  *policy
 	request *bridge.Request
 	history *conversation.History
-	// sealedBy gives, by message, who made its seals. holder alone can read its earlier turns.
+	// sealedBy gives, for each message with sealed reasoning, who sealed it.
 	sealedBy map[int]conversation.Author
-	holder   conversation.Author
+	// holder is set if only one provider can read the request's earlier turns.
+	holder conversation.Author
 	// thorough has every entry checked for what a translation would lose. That takes time, so as a rule only the chosen one is.
 	thorough bool
 
@@ -60,32 +61,32 @@ func (s *Setup) newPlan(request *bridge.Request, kind catalogue.Kind, call Call)
 		Kind: kind, Key: call.Key, Header: call.Header, Rules: append(ofKey.Rules, request.Options.Rules...), Needs: request.Needs, Size: request.Size,
 	}
 	if parent := call.parent; parent != nil {
-		p.query.Header, p.query.Rules, p.tag = parent.query.Header, parent.query.Rules, parent.tag
+		p.tag = parent.tag
+		p.query.Header = parent.query.Header
+		p.query.Rules = parent.query.Rules
 		p.findings.inherited = &parent.query
 	}
 
 	name, observed := request.Model, ""
-	if i := slices.IndexFunc(s.Config.Aliases, func(a configs.Alias) bool { return a.Name == name }); i >= 0 && !call.Own {
-		alias := s.Config.Aliases[i]
-		name, p.baseline = alias.To, cmp.Or(alias.Model, p.baseline)
-		if alias.Model != nil && s.entries[alias.Model.ID] == alias.Model {
-			observed = alias.Model.ID
-		}
+	if !call.Own {
+		name, observed = p.followAlias(name)
 	}
 	weights, err := p.policy.Weights.With(ofKey.Weights)
 	if err != nil {
 		return nil, wire.Invalid("key.weights", "is not valid: %v", err)
 	}
 	weights, isRouted := weights.Preset(name)
-	if entry := s.entries[name]; kind == catalogue.Model && entry != nil && entry.Kind == catalogue.Agent {
-		kind, p.query.Kind = entry.Kind, entry.Kind
+	entry := s.entries[name]
+	if kind == catalogue.Model && entry != nil && entry.Kind == catalogue.Agent {
+		kind = catalogue.Agent // A client talks to an agent as it would to a model.
+		p.query.Kind = kind
 	}
 	if isRouted && kind == catalogue.Embedding {
 		if err := s.checkOneEmbedding(); err != nil {
 			return nil, err
 		}
 	}
-	switch entry := s.entries[name]; {
+	switch {
 	case !isRouted && (entry == nil || entry.Kind != kind):
 		return nil, wire.Errorf(wire.ModelNotFound, "the model %.100q is not in the catalogue or in routing.aliases; %s", name, suggest.Fix(name, s.names(kind))).At("model")
 	case call.Own && isRouted:
@@ -104,6 +105,23 @@ func (s *Setup) newPlan(request *bridge.Request, kind catalogue.Kind, call Call)
 		return nil, wire.Invalid("osr.weights", "is not valid: %v", err)
 	}
 	return p, nil
+}
+
+// followAlias returns what a model's name stands for. If the name is an alias for a model that the team used
+// before osr, that model becomes the baseline and, if it is in the catalogue, the one that answers in observe mode.
+func (p *plan) followAlias(name string) (target, observed string) {
+	aliases := p.setup.Config.Aliases
+	i := slices.IndexFunc(aliases, func(a configs.Alias) bool { return a.Name == name })
+	if i < 0 {
+		return name, ""
+	}
+	if model := aliases[i].Model; model != nil {
+		p.baseline = model
+		if p.setup.entries[model.ID] == model {
+			observed = model.ID
+		}
+	}
+	return aliases[i].To, observed
 }
 
 // decide applies the rules and ranks the entries that are left.
@@ -126,11 +144,13 @@ func (p *plan) decide(learned *learn.State) error {
 		p.decision = p.setup.router.Route(&p.query, learned)
 	}
 
-	switch moved := p.query.Named != "" && p.decision.MovedBy != ""; {
-	case p.query.Named != "" && relevance.Applies(p.query.Kind):
+	named := p.query.Named != ""
+	moved := named && p.decision.MovedBy != ""
+	switch {
+	case named && relevance.Applies(p.query.Kind):
 		return p.keepNamed()
 	case moved && p.route == ledger.Own:
-		p.decision.Ranked = nil
+		p.decision.Ranked = nil // osr's own call goes to the entry that it names, or nowhere.
 	case moved:
 		p.route, p.alternative = ledger.Forced, p.setup.entries[p.query.Named]
 	case p.route == ledger.Routed:

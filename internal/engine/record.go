@@ -27,8 +27,9 @@ func (x *exchange) record(ending error) error {
 		complete = x.addTrace
 	}
 	outcomes, err := complete(row)
-	if err == nil && (len(x.tried) > 0 || x.holding || x.ledger.Err() == nil) {
-		// While the ledger is down, only rows with money in them queue up for it.
+	// While the ledger is down, only rows with money in them queue up for it.
+	hasMoney := len(x.tried) > 0 || x.holding
+	if err == nil && (hasMoney || x.ledger.Err() == nil) {
 		err = x.ledger.Record(context.WithoutCancel(x.background), row, outcomes...)
 	}
 	if err != nil {
@@ -59,14 +60,23 @@ func (x *exchange) addPrompt(row *ledger.Request) ([]ledger.Outcome, error) {
 // row describes the request as if it ended now, with that error or with none.
 func (x *exchange) row(ending error) *ledger.Request {
 	row := &ledger.Request{
-		ID: x.receipt.RequestID, Parent: x.call.ParentID, Time: x.began, Kind: x.query.Kind, Key: x.call.Key, Tag: x.tag, Model: x.request.Model, Route: x.route,
-		Status: http.StatusOK, Stream: x.request.Stream, LatencyMS: milliseconds(time.Since(x.began)),
-		Detail: ledger.Detail{Attempts: []ledger.Attempt{}, Rules: []string{}, Findings: x.listFindings(), OutputLimit: x.receipt.OutputLimit},
+		ID:        x.receipt.RequestID,
+		Parent:    x.call.ParentID,
+		Time:      x.began,
+		Kind:      x.query.Kind,
+		Key:       x.call.Key,
+		Tag:       x.tag,
+		Model:     x.request.Model,
+		Route:     x.route,
+		Status:    http.StatusOK,
+		Stream:    x.request.Stream,
+		LatencyMS: milliseconds(time.Since(x.began)),
+		Detail:    ledger.Detail{Attempts: []ledger.Attempt{}, Rules: []string{}, Findings: x.listFindings(), OutputLimit: x.receipt.OutputLimit},
 	}
 	if x.call.parent != nil {
 		row.Parent = x.call.parent.receipt.RequestID
 	}
-	if failure := (*wire.Error)(nil); errors.As(ending, &failure) {
+	if failure, ok := errors.AsType[*wire.Error](ending); ok {
 		row.Status, row.Error = failure.Status, string(failure.Code)
 	}
 	if x.call.step != nil {
@@ -77,7 +87,7 @@ func (x *exchange) row(ending error) *ledger.Request {
 	return row
 }
 
-// copyDecision copies the decision into the row.
+// copyDecision gives the row as much of the decision as it keeps.
 func (x *exchange) copyDecision(row *ledger.Request) {
 	d := x.decision
 	if d == nil {
@@ -123,7 +133,8 @@ func (x *exchange) account(row *ledger.Request) {
 		row.CeilingEntry, row.Ceiling = x.ceiling(a)
 		row.BaselineEntry, row.Baseline = row.CeilingEntry, row.Ceiling
 		if x.baseline != nil && x.baseline.Kind == a.entry.Kind { // No chat model would have made an embedding.
-			row.BaselineEntry, row.Baseline, row.BaselineKnown = x.baseline.ID, x.costOn(x.baseline, a), true
+			row.BaselineEntry, row.Baseline = x.baseline.ID, x.costOn(x.baseline, a)
+			row.BaselineKnown = true
 			row.Estimated = row.Estimated || x.isRouted() && !x.baseline.PriceKnown()
 		}
 		if x.alternative != nil {
@@ -132,7 +143,9 @@ func (x *exchange) account(row *ledger.Request) {
 	}
 	switch {
 	case x.route == ledger.Own:
-		row.BaselineEntry, row.Baseline, row.CeilingEntry, row.Ceiling = "", 0, "", 0
+		// Without osr there would have been no such call.
+		row.BaselineEntry, row.Baseline = "", 0
+		row.CeilingEntry, row.Ceiling = "", 0
 	case !x.isRouted():
 		// The client chose, so osr has saved it nothing.
 		row.BaselineEntry, row.Baseline = row.Entry, row.Cost

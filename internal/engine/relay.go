@@ -58,7 +58,8 @@ func (x *exchange) relayStream(call *provider.Call, a *attempt) error {
 // preamble, so that an error before any content can still fall back.
 func (x *exchange) forward(call *provider.Call, stream wire.Stream, a *attempt) error {
 	var events []sse.Event
-	for size := 0; !stream.Ended(); {
+	var preamble int // Bytes.
+	for !stream.Ended() {
 		event, err := call.Next()
 		if err != nil {
 			return err
@@ -72,7 +73,8 @@ func (x *exchange) forward(call *provider.Call, stream wire.Stream, a *attempt) 
 		case err != nil:
 			return a.misread(err, stream.Begun())
 		case !stream.Begun():
-			if size += len(event.Data); size > longestPreamble+2*len(x.request.Body) { // A response repeats its request, twice.
+			preamble += len(event.Data)
+			if preamble > longestPreamble+2*len(x.request.Body) { // A response repeats its request, twice.
 				return a.misread(errors.New("the stream has no content"), false)
 			}
 			continue
@@ -106,8 +108,8 @@ func (x *exchange) commit(a *attempt) {
 
 // misread says what it means that an answer under status 200 was not one.
 func (a *attempt) misread(err error, hadContent bool) *provider.Failure {
-	var reported *wire.ReportedError
-	if !errors.As(err, &reported) {
+	reported, ok := errors.AsType[*wire.ReportedError](err)
+	if !ok {
 		return &provider.Failure{Cause: provider.Garbled, Detail: err.Error(), Billable: true, Err: err}
 	}
 	failure := a.target.endpoint.Classify(0, nil, reported.Body)

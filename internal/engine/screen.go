@@ -13,8 +13,6 @@ import (
 )
 
 const (
-	// injectionType is the type of finding for an injection, beside those of personal data.
-	injectionType    = "INJECTION"
 	defaultThreshold = 0.5
 	// mostFindings bounds a row of the ledger. The first of each type is always kept.
 	mostFindings = 100
@@ -27,9 +25,9 @@ type findings struct {
 	attacks []guard.Injection
 	// inherited holds the findings of the request on whose behalf osr makes this one.
 	inherited *router.Request
-	// carried holds those of earlier requests, for what the guard cannot read of
-	// them in this one. unmaskable says that the provider would read their values.
-	carried    []ledger.Finding
+	// carried holds the findings of earlier requests whose text this one has in a form that the guard cannot read.
+	carried []ledger.Finding
+	// unmaskable says that the provider can read that text, so a mask would hide nothing.
 	unmaskable bool
 	mask       *guard.Mask
 }
@@ -37,7 +35,7 @@ type findings struct {
 // carry takes on the findings of an earlier request, to which a field refers.
 func (f *findings) carry(types []string, injection bool, message int, field string) {
 	if injection {
-		types = append(slices.Clip(types), injectionType)
+		types = append(slices.Clip(types), ledger.Injection)
 	}
 	for _, kind := range types {
 		if !slices.ContainsFunc(f.carried, func(c ledger.Finding) bool { return c.Type == kind }) {
@@ -56,7 +54,7 @@ func (p *plan) screen() {
 		}
 	}
 	for _, c := range f.carried {
-		if c.Type != injectionType && !slices.Contains(q.PII, c.Type) {
+		if c.Type != ledger.Injection && !slices.Contains(q.PII, c.Type) {
 			q.PII = append(q.PII, c.Type)
 		}
 	}
@@ -75,9 +73,10 @@ func (p *plan) screen() {
 func (p *plan) countAttacks(counts func(guard.Injection) bool) {
 	f := &p.findings
 	f.attacks = slices.DeleteFunc(slices.Clone(f.report.Injections), func(i guard.Injection) bool { return !counts(i) })
-	p.query.Injection = len(f.attacks) > 0 || slices.ContainsFunc(f.carried, func(c ledger.Finding) bool { return c.Type == injectionType })
+	p.query.Injection = len(f.attacks) > 0 || slices.ContainsFunc(f.carried, func(c ledger.Finding) bool { return c.Type == ledger.Injection })
 }
 
+// mediaCounts reports whether the request has images, audio or files that count as personal data.
 func (p *plan) mediaCounts() bool {
 	return len(p.request.Media) > 0 && p.policy.Guard.MediaIsPersonal && p.policy.Guard.PII != configs.Off
 }
@@ -102,22 +101,23 @@ func (p *plan) maskAll() *guard.Mask {
 func (p *plan) blocked() error {
 	const mostNamed = 5
 	settings := &p.policy.Guard
-	var named []string
-	var param string
 	if settings.PII != configs.Block && settings.Injection != configs.Block && !p.mediaCounts() {
 		return nil
 	}
+	var named []string
+	var param string
 	for _, finding := range p.listFindings() {
 		blocks := settings.PII == configs.Block && !finding.Quiet
 		switch finding.Type {
-		case injectionType:
+		case ledger.Injection:
 			blocks = settings.Injection == configs.Block
 		case string(configs.MediaType):
 			// What cannot be read cannot be masked, and may only go where no masking is called for.
 			blocks = blocks || settings.PII == configs.Mask
 		}
 		if blocks && len(named) < mostNamed {
-			named, param = append(named, finding.String()), cmp.Or(param, finding.Place())
+			named = append(named, finding.String())
+			param = cmp.Or(param, finding.Place())
 		}
 	}
 	if named == nil {
@@ -129,7 +129,7 @@ func (p *plan) blocked() error {
 // listFindings counts the findings by type and place.
 func (p *plan) listFindings() []ledger.Finding {
 	var list []ledger.Finding
-	name := strings.TrimPrefix(p.request.List, "messages")
+	name := strings.TrimPrefix(p.request.List, "messages") // A finding leaves the usual name out.
 	add := func(kind string, at wire.Place, quiet bool) {
 		sameKind := func(f ledger.Finding) bool { return f.Type == kind && f.Quiet == quiet }
 		samePlace := func(f ledger.Finding) bool { return sameKind(f) && f.Message == at.Message && f.Field == at.Field }
@@ -143,7 +143,7 @@ func (p *plan) listFindings() []ledger.Finding {
 		add(string(span.Type), p.request.Places[span.Text], span.Quiet)
 	}
 	for _, attack := range p.findings.attacks {
-		add(injectionType, p.request.Places[attack.Text], false)
+		add(ledger.Injection, p.request.Places[attack.Text], false)
 	}
 	if p.mediaCounts() {
 		for _, at := range p.request.Media {

@@ -9,6 +9,7 @@ import (
 	"osr/internal/corpus"
 	"osr/internal/search"
 	"osr/internal/wire"
+	"osr/ledger"
 )
 
 // rulings returns what the guard has found in each of the request's texts.
@@ -21,7 +22,7 @@ func (p *plan) rulings() []corpus.Ruling {
 	}
 	for _, attack := range p.findings.attacks {
 		if rulings[attack.Text].Injection = true; p.policy.Guard.Injection == configs.Block {
-			rulings[attack.Text].Add(corpus.Ruling{WithheldFor: []string{injectionType}})
+			rulings[attack.Text].Add(corpus.Ruling{WithheldFor: []string{ledger.Injection}})
 		}
 	}
 	return rulings

@@ -16,14 +16,14 @@ func (e *Engine) Serve(ctx context.Context, call Call) (*Receipt, error) {
 	if err := x.read(ctx); err != nil {
 		return &x.receipt, err
 	}
-	loops, err := x.wantsTools()
-	if err == nil {
-		err = x.enter(ctx)
-	}
+	offersTools, err := x.wantsTools()
 	if err != nil {
 		return &x.receipt, err
 	}
-	if loops {
+	if err := x.enter(ctx); err != nil {
+		return &x.receipt, err
+	}
+	if offersTools {
 		return &x.receipt, x.runLoop(ctx) // Each of its steps comes this way again.
 	}
 
@@ -75,7 +75,7 @@ func kindOf(api wire.API) catalogue.Kind {
 	return catalogue.Model
 }
 
-// enter admits a request, and gives it the skill and tools that it asks for. A step's loop has done both.
+// enter admits a request, and gives it the skill and tools that it asks for. For a step of a loop, both are done already.
 func (x *exchange) enter(ctx context.Context) error {
 	if x.call.step != nil {
 		x.call.step.bind(x)

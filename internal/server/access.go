@@ -49,7 +49,8 @@ func (s *Server) admit(r *http.Request) (ledger.Key, error) {
 	key, err := s.keys.Authenticate(r.Context(), secret)
 	// SDKs insist on some key, so a team that is moving over sends made-up
 	// ones. One of osr's that is wrong or revoked must not pass for none.
-	switch bad := errors.Is(err, ledger.ErrBadKey); {
+	bad := errors.Is(err, ledger.ErrBadKey)
+	switch {
 	case bad && (!s.engine.Config().AuthOptional || strings.HasPrefix(secret, ledger.KeyPrefix)):
 		return key, wire.Errorf(wire.InvalidAPIKey,
 			`this gateway needs a valid key, made with "osr keys create" and sent as the client's API key`)
@@ -63,7 +64,8 @@ func (s *Server) admit(r *http.Request) (ledger.Key, error) {
 
 // admitAdmin admits to the dashboard and the metrics. Once a key exists, that takes an admin's.
 func (s *Server) admitAdmin(r *http.Request, secret string) error {
-	switch key, err := s.keys.Authenticate(r.Context(), secret); {
+	key, err := s.keys.Authenticate(r.Context(), secret)
+	switch {
 	case errors.Is(err, ledger.ErrBadKey):
 		return wire.Errorf(wire.InvalidAPIKey, `this needs a key made with "osr keys create NAME --admin"`)
 	case err != nil:

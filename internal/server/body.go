@@ -15,7 +15,7 @@ import (
 // mostReserved bounds the memory set aside on a client's word alone.
 const mostReserved = 256 << 10
 
-// readBody reads a request's body, within the limits on its size and on that of all together.
+// readBody reads a request's body, within the limits on one body and on all that are held at once.
 func (s *Server) readBody(c *gin.Context, own *share) ([]byte, error) {
 	config, announced := s.engine.Config(), c.Request.ContentLength
 	tooLarge := func() error {
@@ -30,6 +30,7 @@ func (s *Server) readBody(c *gin.Context, own *share) ([]byte, error) {
 		return nil, wire.Errorf(wire.UnsupportedEncoding, "the request is compressed; send it without Content-Encoding")
 	}
 
+	// io.ReadAll would not do, since each growth of the buffer has to be counted in the load first.
 	// The buffer has a byte to spare, so that the body's end is seen without growing it.
 	largest, size := config.MaxBody+1, int64(4<<10)
 	if announced >= 0 {
@@ -58,6 +59,7 @@ func (s *Server) readBody(c *gin.Context, own *share) ([]byte, error) {
 	if !errors.Is(err, io.EOF) {
 		return nil, wire.Errorf(wire.InvalidRequest, "the request's body did not arrive whole; send it again")
 	}
-	_ = http.NewResponseController(c.Writer).SetReadDeadline(time.Time{}) // It must not end a long answer. Not every writer has one.
+	// The deadline for reading would otherwise end a long answer.
+	_ = http.NewResponseController(c.Writer).SetReadDeadline(time.Time{}) // Not every writer has deadlines.
 	return bytes.TrimPrefix(body, []byte("\uFEFF")), nil
 }

@@ -43,7 +43,7 @@ func (w *timedWriter) Flush() {
 // Unwrap is for http.ResponseController.
 func (w *timedWriter) Unwrap() http.ResponseWriter { return w.ResponseWriter }
 
-// moveDeadline costs more than a write, so the deadline may be a second short.
+// moveDeadline acts at most once a second, since setting a deadline costs more than a write.
 func (w *timedWriter) moveDeadline() {
 	if now := time.Now(); now.Sub(w.moved) > time.Second {
 		w.moved = now

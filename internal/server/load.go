@@ -29,10 +29,11 @@ type share struct {
 
 // hold has the request hold size bytes in all, unless the load would then be over its limit.
 func (s *share) hold(size int) error {
-	more, all := int64(size)-smallBody-s.bytes, &s.server.load.bytes
+	more := int64(size) - smallBody - s.bytes
 	if more <= 0 {
 		return nil
 	}
+	all := &s.server.load.bytes
 	if all.Add(more) > s.server.engine.Config().MaxHeld {
 		all.Add(-more)
 		return overloaded(s.c, "limits.max_held_mib")

@@ -2,10 +2,10 @@ package server
 
 import (
 	"errors"
-	"fmt"
+	"math"
 	"net/http"
+	"strconv"
 	"strings"
-	"time"
 
 	"github.com/gin-gonic/gin"
 
@@ -25,7 +25,7 @@ func (s *Server) handle(handler func(*gin.Context) error) gin.HandlerFunc {
 			return
 		}
 		if failure.RetryAfter > 0 {
-			c.Header("Retry-After", fmt.Sprint(int((failure.RetryAfter+time.Second-1)/time.Second)))
+			c.Header("Retry-After", strconv.Itoa(int(math.Ceil(failure.RetryAfter.Seconds()))))
 		}
 		if failure.Code == wire.InvalidAPIKey {
 			c.Header("WWW-Authenticate", "Bearer")
