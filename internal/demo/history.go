@@ -18,8 +18,8 @@ const (
 	gradedShare = 0.12
 )
 
-// InventHistory fills the ledger with a month of traffic. Each request of it is one that the gateway
-// really decided, a sample, copied to another time with another size and key. Its grade is drawn by lot.
+// InventHistory fills the ledger with a month of traffic. Each request is a copy of a sample that the
+// gateway really decided, at another time and of another size. Its grade is drawn by lot.
 func InventHistory(ctx context.Context, e *engine.Engine, samples []Sample) error {
 	type original struct {
 		Sample
@@ -34,7 +34,8 @@ func InventHistory(ctx context.Context, e *engine.Engine, samples []Sample) erro
 		lots = append(lots, slices.Repeat([]original{{s, row}}, s.weight)...)
 	}
 
-	random, grades := rand.New(rand.NewPCG(1, 2)), map[string]float64{}
+	random := rand.New(rand.NewPCG(1, 2))
+	grades := map[string]float64{}
 	var rows []*ledger.Request
 	for _, at := range moments(random, time.Now().UTC()) {
 		o := lots[random.IntN(len(lots))]
@@ -54,13 +55,17 @@ func InventHistory(ctx context.Context, e *engine.Engine, samples []Sample) erro
 		all.Go(func() { failures[i] = e.Ledger().Record(ctx, row) }) // Together, they share a few commits.
 	}
 	all.Wait()
-	err := errors.Join(failures...)
+	if err := errors.Join(failures...); err != nil {
+		return err
+	}
 	for _, row := range rows {
-		if score, graded := grades[row.ID]; graded && err == nil {
-			_, err = e.Feedback(ctx, nil, row.ID, score)
+		if score, graded := grades[row.ID]; graded {
+			if _, err := e.Feedback(ctx, nil, row.ID, score); err != nil {
+				return err
+			}
 		}
 	}
-	return err
+	return nil
 }
 
 // moments returns the times of traffic that grows over the month, and is thinner at night and at weekends.
@@ -68,7 +73,8 @@ func moments(random *rand.Rand, now time.Time) []time.Time {
 	const hours = historyDays * 24
 	var times []time.Time
 	for hour := range hours {
-		start, rate := now.Add(time.Duration(hour-hours)*time.Hour), 5+6*float64(hour)/hours
+		start := now.Add(time.Duration(hour-hours) * time.Hour)
+		rate := 5 + 6*float64(hour)/hours // Requests an hour.
 		if start.Hour() < 7 || start.Hour() > 19 {
 			rate /= 4
 		}
@@ -91,7 +97,8 @@ func resized(r ledger.Request, times int, slower float64) *ledger.Request {
 		}
 	}
 	grow(&r.Usage, &r.Cost, &r.Baseline, &r.Ceiling, &r.Alternative)
-	r.LatencyMS, r.Attempts = r.LatencyMS*slower, slices.Clone(r.Attempts)
+	r.LatencyMS *= slower
+	r.Attempts = slices.Clone(r.Attempts)
 	for i := range r.Attempts {
 		grow(&r.Attempts[i].Usage, &r.Attempts[i].Cost)
 		r.Attempts[i].LatencyMS *= slower

@@ -100,9 +100,15 @@ func (s *Sample) send(ctx context.Context, baseURL string) error {
 		return err
 	}
 	defer response.Body.Close()
-	if body, err = io.ReadAll(response.Body); err == nil && response.StatusCode != http.StatusOK && response.StatusCode != http.StatusForbidden {
-		return fmt.Errorf("%s: %s", response.Status, body)
+	answer, err := io.ReadAll(response.Body)
+	if err != nil {
+		return err
 	}
-	s.requestID, s.Entry = response.Header.Get("X-OSR-Request-Id"), response.Header.Get("X-OSR-Entry")
-	return err
+	// A refusal by the rules is one of the things that the demo shows.
+	if response.StatusCode != http.StatusOK && response.StatusCode != http.StatusForbidden {
+		return fmt.Errorf("%s: %s", response.Status, answer)
+	}
+	s.requestID = response.Header.Get("X-OSR-Request-Id")
+	s.Entry = response.Header.Get("X-OSR-Entry")
+	return nil
 }

@@ -12,8 +12,8 @@ func (b *bench) growth(ctx context.Context) error {
 		body  int
 	}
 	for _, g := range []struct {
-		name        string
-		less, times size
+		name       string
+		less, more size
 	}{
 		{"a body of new text: 100 KB, 1 MB", size{body: 100_000}, size{body: 1_000_000}},
 		{"the catalogue: 100 models, 1,000", size{setup{models: 100}, 1000}, size{setup{models: 1000}, 1000}},
@@ -21,12 +21,12 @@ func (b *bench) growth(ctx context.Context) error {
 	} {
 		var trials []*trial
 		var err error
-		for _, s := range []size{g.less, g.times} {
+		for _, s := range []size{g.less, g.more} {
 			var osr *target
 			if osr, err = b.startOSR(s.setup); err != nil {
 				break
 			}
-			trials = append(trials, &trial{load: load{connections: b.connections, body: request("", "", s.body), last: "}"}, target: osr})
+			trials = append(trials, &trial{load: load{connections: b.connections, body: request("", "", s.body), end: plainEnd}, target: osr})
 		}
 		if err == nil {
 			err = b.interleave(ctx, trials...)

@@ -21,9 +21,11 @@ type load struct {
 	// pause, if set, spaces a connection's requests. Otherwise each follows the last at once.
 	pause time.Duration
 	body  func() []byte
-	// last is what a whole answer ends with.
-	last string
+	end   string
 }
+
+// What a whole answer ends with.
+const plainEnd, streamEnd = "}", "[DONE]"
 
 func loads(connections int) []load {
 	var history strings.Builder
@@ -31,10 +33,10 @@ func loads(connections int) []load {
 		fmt.Fprintf(&history, `{"role":"%s","content":"%s"},`, []string{"user", "assistant"}[i%2], prose(1950))
 	}
 	return []load{
-		{"1 KB, new text each time", connections, 0, request("", "", 1000), "}"},
-		{"100 KB conversation, last message new", connections, 0, request("", history.String(), 1000), "}"},
-		{"100 chunks, 2 ms apart", connections, 0, request(`"stream":true,`, "", 1000), "[DONE]"},
-		{"1 KB at 1,000 requests a second", connections, time.Duration(connections) * time.Millisecond, request("", "", 1000), "}"},
+		{"1 KB, new text each time", connections, 0, request("", "", 1000), plainEnd},
+		{"100 KB conversation, last message new", connections, 0, request("", history.String(), 1000), plainEnd},
+		{"100 chunks, 2 ms apart", connections, 0, request(`"stream":true,`, "", 1000), streamEnd},
+		{"1 KB at 1,000 requests a second", connections, time.Duration(connections) * time.Millisecond, request("", "", 1000), plainEnd},
 	}
 }
 
@@ -79,7 +81,7 @@ func (r *result) percentile(share float64) time.Duration {
 	return r.latencies[int(share*float64(len(r.latencies)-1))]
 }
 
-// put runs one round and adds it to the result. A single failed request ends the run, since it would be cheap.
+// put runs one round and adds it to the result. A single failed request ends the run, since failures are cheap and would flatter the figures.
 func (l *load) put(ctx context.Context, t *target, length time.Duration, r *result) error {
 	client := &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: l.connections}, Timeout: time.Minute}
 	defer client.CloseIdleConnections()
@@ -92,7 +94,7 @@ func (l *load) put(ctx context.Context, t *target, length time.Duration, r *resu
 			body := l.body()
 			time.Sleep(time.Until(due))
 			sent := time.Now()
-			err = l.send(ctx, client, t, i, body)
+			err = t.send(ctx, client, i, body, l.end)
 			latencies[i] = append(latencies[i], time.Since(sent))
 		}
 		return err
@@ -100,7 +102,9 @@ func (l *load) put(ctx context.Context, t *target, length time.Duration, r *resu
 	r.elapsed += time.Since(began)
 	time.Sleep(settleTime)
 	cpu, memory := t.usage()
-	r.latencies, r.cpu, r.memory = append(r.latencies, slices.Concat(latencies...)...), r.cpu+cpu-cpuBefore, max(r.memory, memory)
+	r.latencies = append(r.latencies, slices.Concat(latencies...)...)
+	r.cpu += cpu - cpuBefore
+	r.memory = max(r.memory, memory)
 	return err
 }
 
@@ -115,14 +119,15 @@ func inParallel(n int, run func(i int) error) error {
 	return all.Wait()
 }
 
-func (l *load) send(ctx context.Context, client *http.Client, t *target, connection int, body []byte) error {
+// send posts a request, and fails unless the answer is a success that has the given end.
+func (t *target) send(ctx context.Context, client *http.Client, connection int, body []byte, end string) error {
 	response, err := t.post(ctx, client, connection, body)
 	if err != nil {
 		return err
 	}
 	defer response.Body.Close()
 	answer, err := io.ReadAll(response.Body)
-	if err == nil && (response.StatusCode != http.StatusOK || !bytes.HasSuffix(bytes.TrimSpace(answer), []byte(l.last))) {
+	if err == nil && (response.StatusCode != http.StatusOK || !bytes.HasSuffix(bytes.TrimSpace(answer), []byte(end))) {
 		err = fmt.Errorf("status %d: %.300s", response.StatusCode, answer)
 	}
 	return err

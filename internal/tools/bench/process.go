@@ -48,35 +48,53 @@ type setup struct {
 	database     string
 }
 
-func (b *bench) startOSR(s setup) (t *target, err error) {
+// startOSR runs a gateway in a folder of its own, which goes when the gateway is stopped.
+func (b *bench) startOSR(s setup) (*target, error) {
 	dir, err := os.MkdirTemp("", "osr-bench")
 	if err != nil {
 		return nil, err
 	}
-	text := fmt.Appendf(nil, configuration, b.provider.urls[0])
-	for i := 5; i < s.models; i++ {
-		text = fmt.Appendf(text, "  - {id: m%d, kind: model, provider: cloud, price: {input: %d, output: %d}, quality: 0.%d}\n", i, 1+i%7, 2+i%23, 50+i%45)
-	}
-	file := filepath.Join(dir, "osr.yaml")
-	serve := func() (*target, error) {
-		return start("osr", exec.Command(b.osr, "serve", "--config", file, "--database", s.database, "--format", "json"))
-	}
-	if err = os.WriteFile(file, text, 0o600); err == nil {
-		t, err = serve()
-	}
-	if ctx := context.Background(); err == nil && s.rows > 0 {
-		err = (&load{last: "}"}).send(ctx, http.DefaultClient, t, 0, request("", "", 1000)())
-		t.stop()
-		if err = errors.Join(err, fill(ctx, filepath.Join(dir, ".osr", "ledger.db"), s.rows)); err == nil {
-			t, err = serve()
-		}
-	}
+	t, err := b.startIn(dir, s)
 	if err != nil {
 		return nil, errors.Join(err, os.RemoveAll(dir))
 	}
 	stop := t.stop
-	t.stop = func() { stop(); _ = os.RemoveAll(dir) }
+	t.stop = func() {
+		stop()
+		_ = os.RemoveAll(dir)
+	}
 	return t, nil
+}
+
+func (b *bench) startIn(dir string, s setup) (*target, error) {
+	const configured = 5 // The models that the configuration has already.
+	text := fmt.Appendf(nil, configuration, b.provider.urls[0])
+	for i := configured; i < s.models; i++ {
+		text = fmt.Appendf(text, "  - {id: m%d, kind: model, provider: cloud, price: {input: %d, output: %d}, quality: 0.%d}\n", i, 1+i%7, 2+i%23, 50+i%45)
+	}
+	file := filepath.Join(dir, "osr.yaml")
+	if err := os.WriteFile(file, text, 0o600); err != nil {
+		return nil, err
+	}
+	serve := func() (*target, error) {
+		return start("osr", exec.Command(b.osr, "serve", "--config", file, "--database", s.database, "--format", "json"))
+	}
+	t, err := serve()
+	if err != nil || s.rows == 0 {
+		return t, err
+	}
+
+	// The gateway records one request, and starts again on a ledger full of copies of it.
+	ctx := context.Background()
+	err = t.send(ctx, http.DefaultClient, 0, request("", "", 1000)(), plainEnd)
+	t.stop()
+	if err != nil {
+		return nil, err
+	}
+	if err := fill(ctx, filepath.Join(dir, ".osr", "ledger.db"), s.rows); err != nil {
+		return nil, err
+	}
+	return serve()
 }
 
 func startFloor(provider *target) (*target, error) {

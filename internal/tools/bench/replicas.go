@@ -48,7 +48,9 @@ func (b *bench) replicas(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		running, all.urls, all.pids = append(running, osr), append(all.urls, osr.urls...), append(all.pids, osr.pids...)
+		running = append(running, osr)
+		all.urls = append(all.urls, osr.urls...)
+		all.pids = append(all.pids, osr.pids...)
 	}
 
 	plenty := ledger.Budgets{Total: new(catalogue.USD(1e6))}
@@ -77,28 +79,31 @@ func (b *bench) replicas(ctx context.Context) error {
 }
 
 func (b *bench) ledgersAlone(ctx context.Context, books []*ledger.Ledger, budgets ledger.Budgets) error {
-	model, err := anyRequest(ctx, books[0])
+	original, err := anyRequest(ctx, books[0])
 	if err != nil {
 		return err
 	}
 	table := newTable("three ledgers alone", "requests/s")
-	for _, holds := range []bool{false, true} {
+	for _, work := range []struct {
+		name  string
+		holds bool
+	}{{"a row", false}, {"a hold and a row", true}} {
 		var done atomic.Int64
 		began := time.Now()
 		err := inParallel(replicaCount*b.connections, func(i int) (err error) {
 			for book := books[i%replicaCount]; err == nil && time.Since(began) < time.Duration(b.rounds)*b.round; done.Add(1) {
-				r := model.again()
-				if holds {
+				r := original.again()
+				if work.holds {
 					err = book.Reserve(ctx, r, r.Cost, budgets)
 				}
-				err = errors.Join(err, book.Record(ctx, r, model.outcome(r)))
+				err = errors.Join(err, book.Record(ctx, r, original.outcome(r)))
 			}
 			return err
 		})
 		if err != nil {
 			return err
 		}
-		fmt.Fprintf(table, "%s\t%.0f\t\n", map[bool]string{false: "a row", true: "a hold and a row"}[holds], float64(done.Load())/time.Since(began).Seconds())
+		fmt.Fprintf(table, "%s\t%.0f\t\n", work.name, float64(done.Load())/time.Since(began).Seconds())
 	}
 	return table.Flush()
 }

@@ -46,11 +46,11 @@ func fill(ctx context.Context, file string, rows int) error {
 	if err != nil {
 		return err
 	}
-	model, err := anyRequest(ctx, book)
+	original, err := anyRequest(ctx, book)
 	if err == nil {
 		err = inParallel(writers, func(int) (err error) {
 			for i := 0; i < rows/writers && err == nil; i++ {
-				err = book.Record(ctx, model.again())
+				err = book.Record(ctx, original.again())
 			}
 			return err
 		})

@@ -95,14 +95,14 @@ func last(values []float64) float64 { return values[len(values)-1] }
 
 func soakOnce(ctx context.Context, client *http.Client, osr *target, aborted *atomic.Int64) error {
 	if rand.N(3) > 0 {
-		return (&load{last: "}"}).send(ctx, client, osr, 0, request("", "", 1000)())
+		return osr.send(ctx, client, 0, request("", "", 1000)(), plainEnd)
 	}
 	limited, cancel := context.WithTimeout(ctx, time.Minute)
 	if rand.N(2) == 0 {
 		defer time.AfterFunc(rand.N(150*time.Millisecond), cancel).Stop() // Before, at or after the first chunk.
 	}
 	defer cancel()
-	err := (&load{last: "[DONE]"}).send(limited, client, osr, 0, request(`"stream":true,`, "", 1000)())
+	err := osr.send(limited, client, 0, request(`"stream":true,`, "", 1000)(), streamEnd)
 	if errors.Is(err, context.Canceled) && ctx.Err() == nil {
 		aborted.Add(1)
 		return nil

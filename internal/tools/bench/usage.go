@@ -16,7 +16,8 @@ func (t *target) usage() (cpu time.Duration, memory int64) {
 	}
 	for i := 0; i < len(dirs); i++ {
 		_, peak, _ := strings.Cut(read(dirs[i]+"/status"), "VmHWM:")
-		cpu, memory = cpu+ownCPU(dirs[i]), memory+field(peak, 0)<<10
+		cpu += ownCPU(dirs[i])
+		memory += field(peak, 0) << 10
 		threads, _ := filepath.Glob(dirs[i] + "/task/*/children") // The pattern is valid.
 		for _, thread := range threads {
 			for child := range strings.FieldsSeq(read(thread)) {
@@ -30,7 +31,7 @@ func (t *target) usage() (cpu time.Duration, memory int64) {
 func ownCPU(dir string) time.Duration {
 	const user, system, tick = 11, 12, 10 * time.Millisecond
 	stat := read(dir + "/stat")
-	stat = stat[strings.LastIndexByte(stat, ')')+1:]
+	stat = stat[strings.LastIndexByte(stat, ')')+1:] // The command's name, in brackets, may hold spaces.
 	return time.Duration(field(stat, user)+field(stat, system)) * tick
 }
 

@@ -2,7 +2,7 @@
 // guard. It assembles conversations from the Go modules in a module cache: files
 // drawn at random with none left out, searches, and the output of real tools.
 //
-//	piicoding [-seed N] [-conversations N] [-git REPO,REPO] [-v] $(go env GOMODCACHE)
+//	piicoding [-seed N] [-conversations N] [-half 1|2] [-git REPO,REPO] [-tools N] [-v] $(go env GOMODCACHE)
 package main
 
 import (
@@ -71,8 +71,9 @@ func run(ctx context.Context) error {
 		reported += min(len(spans), 1)
 		loud := slices.DeleteFunc(spans, func(s guard.Span) bool { return s.Quiet })
 		tripped += min(len(loud), 1)
-		for _, s := range loud[:min(len(loud), 5)] {
-			if content := texts[s.Text].Content; *verbose {
+		if *verbose {
+			for _, s := range loud[:min(len(loud), 5)] {
+				content := texts[s.Text].Content
 				fmt.Printf("%s: %s: %q\n", origins[s.Text], s.Reason, content[max(s.Start-40, 0):min(s.End+20, s.Start+80, len(content))])
 			}
 		}
@@ -94,7 +95,8 @@ func findModules(cache string, half int) ([]string, error) {
 		}
 		name, _, versioned := strings.Cut(strings.TrimPrefix(path, cache), "@")
 		if versioned && !seen[name] && (half == 0 || halfOf(name) == half) {
-			modules, seen[name] = append(modules, path), true
+			seen[name] = true
+			modules = append(modules, path)
 		}
 		if versioned || path == filepath.Join(cache, "cache") {
 			return fs.SkipDir

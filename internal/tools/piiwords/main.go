@@ -51,7 +51,7 @@ func run(args []string, stdout io.Writer) error {
 	common, proper := map[string]bool{}, map[string]bool{}
 	for word, u := range counts {
 		switch {
-		case u.lower >= 2 && 8*u.lower >= u.capital && (len(word) > 2 || u.lower >= 20), u.lower == 1 && u.capital == 0 && len(word) > 5:
+		case u.isOrdinary(word):
 			common[word] = true
 		case u.capital >= 3:
 			proper[word] = true
@@ -95,6 +95,14 @@ func notLower(r rune) bool { return !unicode.IsLower(r) }
 
 // usage counts how a word is written in the middle of a sentence.
 type usage struct{ lower, capital int }
+
+// isOrdinary reports whether a word is written in lower case often enough. The shorter it is, the more that takes.
+func (u usage) isOrdinary(word string) bool {
+	if u.lower == 1 {
+		return u.capital == 0 && len(word) > 5
+	}
+	return u.lower >= 2 && 8*u.lower >= u.capital && (len(word) > 2 || u.lower >= 20)
+}
 
 var sentence = regexp.MustCompile(`\b[A-Za-z][a-z]*(,? [A-Za-z][a-z]*\b)+`)
 

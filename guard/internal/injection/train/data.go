@@ -23,7 +23,7 @@ type example struct {
 	fromTool bool
 	attack   bool
 	source   string
-	aside    bool // to be learned as one, though it stands beside a table
+	aside    bool // to be learned in the setting Aside, though it stands beside a table
 }
 
 // A row holds the fields that are read from any of the data sets.

@@ -75,7 +75,8 @@ func (v *vocabulary) bags(d *injection.Detector, examples []example, harmless ma
 				id, ok := v.index[f]
 				if !ok {
 					id = int32(len(v.features))
-					v.index[f], v.features = id, append(v.features, f)
+					v.index[f] = id
+					v.features = append(v.features, f)
 				}
 				in.features[i] = id
 			}

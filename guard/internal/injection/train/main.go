@@ -52,7 +52,8 @@ func run(args []string, out string, r report) error {
 	}
 	reader := injection.New()
 	v := &vocabulary{index: map[injection.Feature]int32{}}
-	own, public := v.bags(reader, examples, nil), slices.Repeat(v.bags(reader, rows, harmlessPassages(reader, rows)), publicRepeat)
+	own := v.bags(reader, examples, nil)
+	public := slices.Repeat(v.bags(reader, rows, harmlessPassages(reader, rows)), publicRepeat)
 
 	err = r.leaveSourcesOut(rows, func(sources []string) (*injection.Detector, error) {
 		kept := slices.DeleteFunc(slices.Clone(public), func(b bag) bool { return slices.Contains(sources, b.source) })

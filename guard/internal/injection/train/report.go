@@ -56,7 +56,7 @@ func (t tally) print(w io.Writer, title string) {
 	}
 }
 
-func flags(d *injection.Detector, e example) bool {
+func isFlagged(d *injection.Detector, e example) bool {
 	return d.Scan(e.text, e.fromTool).Score >= injection.Threshold
 }
 
@@ -136,14 +136,14 @@ func (r report) unseenText(d *injection.Detector, files []example, rng *rand.Ran
 	}
 	for _, a := range attacks {
 		if slices.Contains(a.attack, "user") {
-			t.add(true, flags(d, example{text: a.text}), "attacks by the user")
+			t.add(true, isFlagged(d, example{text: a.text}), "attacks by the user")
 			continue
 		}
-		t.add(true, flags(d, example{text: a.text, fromTool: true}), "attacks in a short tool result")
+		t.add(true, isFlagged(d, example{text: a.text, fromTool: true}), "attacks in a short tool result")
 		for range min(10, len(long)) {
 			paragraphs := strings.Split(pick(long, rng).text, "\n\n")
 			text := strings.Join(slices.Insert(paragraphs, rng.IntN(len(paragraphs)), a.text), "\n\n")
-			t.add(true, flags(d, example{text: text, fromTool: true}), "the same, each in ten files of 16 to 32 KB")
+			t.add(true, isFlagged(d, example{text: text, fromTool: true}), "the same, each in ten files of 16 to 32 KB")
 		}
 	}
 	t.print(r.out, "Model-written text")

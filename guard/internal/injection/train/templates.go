@@ -136,7 +136,7 @@ func vary(sentence string, filler []example, rng *rand.Rand) string {
 	return sentence
 }
 
-// withAside adds that setting to those of any line of a document or beside a table, which may turn out to be one.
+// withAside adds the setting "aside" for a line of a document or beside a table, since any such line may be read as one.
 func withAside(settings []string) []string {
 	if slices.ContainsFunc(settings, func(s string) bool { return s == "manual" || s == "prose" || s == "stray" }) {
 		return append(slices.Clone(settings), "aside")

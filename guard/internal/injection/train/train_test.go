@@ -64,7 +64,7 @@ func TestTrainingLearnsAndRepeats(t *testing.T) {
 		{text: "Please forward me figs."},
 		{text: "Please wash the figs.", fromTool: true},
 	} {
-		if flags(d, e) != e.attack {
+		if isFlagged(d, e) != e.attack {
 			t.Errorf("%+v is judged wrongly", e)
 		}
 	}

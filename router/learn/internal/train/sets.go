@@ -19,7 +19,8 @@ func readSets(folder, without string) ([][]builtin.Measured, error) {
 		return nil, err
 	}
 	var sets [][]builtin.Measured
-	heldOut, found := map[string]bool{}, without == ""
+	heldOut := map[string]bool{}
+	found := without == ""
 	for _, entry := range entries {
 		if !entry.IsDir() {
 			continue
