@@ -105,7 +105,8 @@ func (b *Baseline) matches(d *Dataset) error {
 	var added []int
 	for _, r := range d.rows {
 		digest := r.digest()
-		if unmatched[digest]--; unmatched[digest] < 0 {
+		unmatched[digest]--
+		if unmatched[digest] < 0 {
 			added = append(added, r.line)
 		}
 	}
@@ -131,7 +132,8 @@ func (b *Baseline) changes(trials []*trial) []report.Row {
 	missed, right := []report.Row{}, []report.Row{}
 	for _, t := range trials {
 		row := t.Row
-		switch row.Was = was[t.row.digest()]; {
+		row.Was = was[t.row.digest()]
+		switch {
 		case row.Was == row.Entry:
 		case row.Verdict == report.Right:
 			right = append(right, row)

@@ -43,7 +43,8 @@ func (d *Dataset) compare(trials []*trial) *comparison {
 			if !ok {
 				alone = routed // As for a client that names an entry which a rule forbids.
 			}
-			if cells = append(cells, alone); better(alone, cells[oracleColumn]) {
+			cells = append(cells, alone)
+			if better(alone, cells[oracleColumn]) {
 				cells[oracleColumn] = alone
 			}
 		}

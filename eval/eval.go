@@ -131,7 +131,8 @@ func (d *Dataset) each(ctx context.Context, rows []*row, progress func(done, tot
 					break
 				}
 				mu.Lock()
-				if done++; progress != nil {
+				done++
+				if progress != nil {
 					progress(done, len(rows))
 				}
 				mu.Unlock()

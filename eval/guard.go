@@ -49,7 +49,8 @@ func (d *Dataset) screen(r *row) (*trial, error) {
 		if label.Type == optionalType {
 			continue
 		}
-		if t.spans++; covers(t.found, label, text) {
+		t.spans++
+		if covers(t.found, label, text) {
 			t.covered++
 		} else {
 			missed = append(missed, label)

@@ -52,7 +52,8 @@ type outcome struct {
 func (r *row) groups() map[string]string {
 	tags := map[string]string{}
 	for _, tag := range r.tags {
-		if tag = strings.TrimSpace(tag); tag != "" {
+		tag = strings.TrimSpace(tag)
+		if tag != "" {
 			tags[strings.ToLower(norm.NFKC.String(tag))] = tag
 		}
 	}

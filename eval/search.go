@@ -129,7 +129,8 @@ func (d *Dataset) prepareSearch(ctx context.Context, searcher *searcher, progres
 		}
 		distractors, embedders = append(distractors, r.distractors(corpus.documents)), append(embedders, corpus.embedder)
 	}
-	if slices.Sort(embedders); embedders[0] == "" {
+	slices.Sort(embedders)
+	if embedders[0] == "" {
 		return distractors, "", nil
 	}
 	return distractors, strings.Join(slices.Compact(embedders), ", "), nil

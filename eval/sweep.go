@@ -45,7 +45,8 @@ func (t *trial) sweep(gateway gateway, learned *learn.State, weights []float64) 
 	var fill func(low, high int)
 	fill = func(low, high int) {
 		if middle := (low + high) / 2; middle > low {
-			if picks[middle] = picks[low]; picks[low] != picks[high] {
+			picks[middle] = picks[low]
+			if picks[low] != picks[high] {
 				pick(middle)
 			}
 			fill(low, middle)

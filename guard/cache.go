@@ -38,7 +38,8 @@ func (g *Guard) recall(text Text) verdict {
 	if ok {
 		return v
 	}
-	if v = g.judge(text); len(v.spans) <= cachedSpans {
+	v = g.judge(text)
+	if len(v.spans) <= cachedSpans {
 		g.verdicts.Add(key, v)
 	}
 	return v

@@ -45,7 +45,8 @@ func (c *cutter) cut(start, end int) iter.Seq[piece] {
 				return
 			}
 			p, ok := c.piece(max(from, c.start), min(end, c.end))
-			if c.done = p.end; ok && !yield(p) {
+			c.done = p.end
+			if ok && !yield(p) {
 				return
 			}
 		}
@@ -114,7 +115,8 @@ func (c *cutter) seek(offset int) bool {
 		if at >= len(s) {
 			return false
 		}
-		if c.inString = s[at] == '"'; c.inString {
+		c.inString = s[at] == '"'
+		if c.inString {
 			for c.start, at = at+1, at+1; at < len(s) && s[at] != '"'; at++ {
 				if s[at] == '\\' {
 					at++

@@ -161,7 +161,8 @@ func overlay(under, top []Span) []Span {
 			}
 			out, covered = append(out, top[0]), top[0].End
 		}
-		if s.Start = max(s.Start, covered); s.Start < s.End {
+		s.Start = max(s.Start, covered)
+		if s.Start < s.End {
 			out = append(out, s)
 		}
 	}

@@ -102,7 +102,8 @@ func (n *namer) swapSpans(text Text, spans []Span) []swap {
 		}
 		n.taken[name] = true
 	}
-	if spans = merge(append(spans, clashes...)); len(spans) == 0 {
+	spans = merge(append(spans, clashes...))
+	if len(spans) == 0 {
 		return nil
 	}
 	var swaps []swap
@@ -177,7 +178,8 @@ func (n *namer) swapRepeats(text Text, swaps []swap) []swap {
 				cutter = newCutter(text)
 			}
 			start, end := gap.Source(m.Start, m.End)
-			if start, end = from+start, from+end; len(out) > 0 {
+			start, end = from+start, from+end
+			if len(out) > 0 {
 				start = max(start, out[len(out)-1].end) // neighbours may share an invisible character
 			}
 			// What crosses the end of a JSON string, or is only some digits
@@ -198,7 +200,8 @@ const longestLabel = 40
 // label spells a type in characters that need no escaping anywhere.
 func label(t Type) string {
 	s := strings.Map(func(r rune) rune {
-		if r = unicode.ToUpper(r); r < unicode.MaxASCII && inPlaceholder(byte(r)) {
+		r = unicode.ToUpper(r)
+		if r < unicode.MaxASCII && inPlaceholder(byte(r)) {
 			return r
 		}
 		return '_'

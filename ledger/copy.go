@@ -124,7 +124,8 @@ func copyTable(ctx context.Context, from, to *sql.Tx, table string, progress fun
 		row := "(?" + strings.Repeat(", ?", len(columns)-1) + ")"
 		rows := len(values) / len(columns)
 		_, err := to.ExecContext(ctx, "INSERT INTO "+table+" ("+strings.Join(columns, ", ")+") VALUES "+row+strings.Repeat(", "+row, rows-1), values...)
-		if values, copied = values[:0], copied+rows; table == "requests" && progress != nil {
+		values, copied = values[:0], copied+rows
+		if table == "requests" && progress != nil {
 			progress(copied)
 		}
 		return err
@@ -137,7 +138,8 @@ func copyTable(ctx context.Context, from, to *sql.Tx, table string, progress fun
 		}
 		row := make([]any, len(columns))
 		for i := range row {
-			if row[i] = new(any); types[i] == "BOOLEAN" {
+			row[i] = new(any)
+			if types[i] == "BOOLEAN" {
 				row[i] = new(bool) // SQLite has it as a number.
 			}
 		}
@@ -145,7 +147,8 @@ func copyTable(ctx context.Context, from, to *sql.Tx, table string, progress fun
 			return err
 		}
 		// A shelf's records can be megabytes each.
-		if values = append(values, row...); len(values) == copiedAtOnce*len(columns) || table == "shelves" {
+		values = append(values, row...)
+		if len(values) == copiedAtOnce*len(columns) || table == "shelves" {
 			return flush()
 		}
 		return nil

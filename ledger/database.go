@@ -33,7 +33,8 @@ type microTime struct{ *time.Time }
 func (t microTime) Scan(value any) error {
 	var micros sql.NullInt64
 	err := micros.Scan(value)
-	if *t.Time = (time.Time{}); micros.Valid {
+	*t.Time = (time.Time{})
+	if micros.Valid {
 		*t.Time = time.UnixMicro(micros.Int64).UTC()
 	}
 	return err

@@ -29,7 +29,8 @@ func (l *Ledger) WriteCSV(ctx context.Context, f Filter, to io.Writer) error {
 		}
 		return out.Write(record)
 	})
-	if out.Flush(); err != nil {
+	out.Flush()
+	if err != nil {
 		return err
 	}
 	return out.Error()

@@ -74,7 +74,8 @@ func readPage(ctx context.Context, tx *sql.Tx, f Filter, before Cursor, size, se
 	}
 	found, last, err := readRequests(ctx, tx, where+earlier+" AND (time > ? OR seq >= ?) ORDER BY time DESC, seq DESC LIMIT ?",
 		append(args, before.time, before.seq, bottom.time, bottom.seq, size+1)...)
-	if page.Requests = found; len(found) > size {
+	page.Requests = found
+	if len(found) > size {
 		// The one too many shows that there is more, and will open the next page.
 		page.Requests, page.Next = found[:size], &Cursor{last.time, last.seq + 1}
 	}

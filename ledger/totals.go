@@ -43,7 +43,8 @@ func (t Totals) sums() sums {
 	s := sumsOf(&Request{Usage: t.Usage, Cost: t.Cost, Baseline: t.Baseline, Ceiling: t.Ceiling, KeptOut: t.KeptOut})
 	s[sumRequests], s[sumFailed], s[sumEstimated] = int64(t.Requests), int64(t.Failed), int64(t.Estimated)
 	s[sumWouldSave], s[sumLatency] = int64(t.WouldSave), int64(math.Round(t.LatencyMS*1e3))*int64(t.Requests-t.Failed)
-	if s[sumGraded] = int64(t.Graded); t.Quality != nil {
+	s[sumGraded] = int64(t.Graded)
+	if t.Quality != nil {
 		s[sumScore] = int64(math.Round(*t.Quality * 1e6 * float64(t.Graded)))
 	}
 	return s

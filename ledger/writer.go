@@ -78,7 +78,8 @@ func (w *writer) await(ctx context.Context, p *pending) (changed bool, err error
 		return false, fmt.Errorf("write the ledger: %w", err)
 	}
 	answered := make(chan result, 1)
-	if p.answered = answered; !w.queue(p) {
+	p.answered = answered
+	if !w.queue(p) {
 		return false, errClosed
 	}
 	select {
@@ -92,7 +93,8 @@ func (w *writer) await(ctx context.Context, p *pending) (changed bool, err error
 // queue has a change made before any that is queued later.
 func (w *writer) queue(p *pending) (queued bool) {
 	w.mu.Lock()
-	if queued = !w.closed; queued {
+	queued = !w.closed
+	if queued {
 		w.waiting = append(w.waiting, p)
 	}
 	w.mu.Unlock()
@@ -180,7 +182,8 @@ func (w *writer) gather() {
 func (w *writer) next() (group []*pending, closed bool) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if group, w.waiting = w.waiting, nil; len(group) > mostGrouped {
+	group, w.waiting = w.waiting, nil
+	if len(group) > mostGrouped {
 		group, w.waiting = group[:mostGrouped:mostGrouped], group[mostGrouped:]
 	}
 	return group, w.closed

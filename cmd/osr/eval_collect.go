@@ -210,7 +210,8 @@ func describeGaps(p page, verb string, gaps []collect.Gap) {
 	rows := map[[2]string]int{}
 	for _, gap := range gaps {
 		cause := [2]string{gap.Entry, gap.Why}
-		if rows[cause]++; rows[cause] == 1 {
+		rows[cause]++
+		if rows[cause] == 1 {
 			firsts = append(firsts, gap)
 		}
 	}

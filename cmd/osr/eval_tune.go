@@ -28,7 +28,8 @@ Exit 1 means that no weights keep that much.`,
 			progress := newTaskProgress(cmd.ErrOrStderr())
 			goal.Knowledge, goal.Progress = known, progress.show
 			tuning, err := data.Tune(cmd.Context(), goal)
-			if progress.end(); err != nil {
+			progress.end()
+			if err != nil {
 				return err
 			}
 			err = a.show(cmd, tuning, func(p page) { describeTuning(p, tuning, goal) })

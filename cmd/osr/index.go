@@ -66,7 +66,8 @@ func usesDefaultModel(c *configs.Corpus) bool { return c.Embedding == "" && c.Mo
 func fetchModel(cmd *cobra.Command) {
 	bar := newProgressBar(cmd.ErrOrStderr(), "Fetching "+embed.Default, "MB")
 	_, err := embed.Fetch(cmd.Context(), func(done, total int64) { bar.show(int(done>>20), int(total>>20)) })
-	if bar.end(); err != nil {
+	bar.end()
+	if err != nil {
 		fmt.Fprintln(cmd.ErrOrStderr(), err)
 	}
 }

@@ -53,11 +53,13 @@ func readTerms(cmd *cobra.Command, terms ledger.Terms) (ledger.Terms, error) {
 			*budget = nil
 		case budget != nil:
 			amount, err := strconv.ParseFloat(text, 64)
-			if *budget = new(catalogue.USD(amount)); err != nil || !(amount >= 0 && amount <= 1e6) {
+			*budget = new(catalogue.USD(amount))
+			if err != nil || !(amount >= 0 && amount <= 1e6) {
 				errs = append(errs, fmt.Errorf("--%s cannot be %q; use a number of dollars from 0 to 1000000, such as 12.50", flag.Name, text))
 			}
 		case rate != nil:
-			if *rate, _ = strconv.Atoi(text); *rate < 1 && text != none {
+			*rate, _ = strconv.Atoi(text)
+			if *rate < 1 && text != none {
 				errs = append(errs, fmt.Errorf("--%s cannot be %q; use a whole number of 1 or more", flag.Name, text))
 			}
 		case key != "" && text == none:
@@ -67,7 +69,8 @@ func readTerms(cmd *cobra.Command, terms ledger.Terms) (ledger.Terms, error) {
 			options[key], errs = value, append(errs, err)
 		}
 	})
-	if terms.Options = nil; errors.Join(errs...) != nil || len(options) == 0 {
+	terms.Options = nil
+	if errors.Join(errs...) != nil || len(options) == 0 {
 		return terms, errors.Join(errs...)
 	}
 	var err error

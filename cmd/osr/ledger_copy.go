@@ -72,7 +72,8 @@ func (a *app) moveCommand() *cobra.Command {
 			var moved int
 			err = withLedger(cmd.Context(), config, func(to *ledger.Ledger) error {
 				return from.MoveTo(cmd.Context(), to, func(requests int) {
-					if moved = requests; moved%100_000 == 0 {
+					moved = requests
+					if moved%100_000 == 0 {
 						cmd.PrintErrf("%s so far\n", savings.Count(moved, "request"))
 					}
 				})

@@ -32,7 +32,8 @@ and agents it teaches that the listed ones fit and no others, or, if empty, that
 			}
 			progress := newTaskProgress(cmd.ErrOrStderr())
 			lessons, rows, err := data.Lessons(ctx, progress.show)
-			if progress.end(); err != nil {
+			progress.end()
+			if err != nil {
 				return err
 			}
 			var known int

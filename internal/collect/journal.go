@@ -105,7 +105,8 @@ func ReadJournal(path string) (*Journal, error) {
 	for line := range bytes.Lines(data) {
 		var head journalHead
 		var n note
-		switch number++; {
+		number++
+		switch {
 		case number == 1 && (json.Unmarshal(line, &head) != nil || head.Version < 1):
 			return nil, fmt.Errorf(`%s is not a journal of "osr eval collect"; move it away, or choose another --out`, path)
 		case head.Version > journalVersion:
@@ -155,7 +156,8 @@ func (j *Journal) begin() (err error) {
 	if err := os.Truncate(j.path, j.intact); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
-	if j.file, err = os.OpenFile(j.path, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600); err == nil && !j.Exists() {
+	j.file, err = os.OpenFile(j.path, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
+	if err == nil && !j.Exists() {
 		err = json.NewEncoder(j.file).Encode(journalHead{journalVersion})
 	}
 	return err

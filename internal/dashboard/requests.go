@@ -108,7 +108,8 @@ func (d *Dashboard) requests(w http.ResponseWriter, r *http.Request) error {
 		return err
 	}
 	for _, m := range newMenus() {
-		if m.fill(s.By[m.Dimension], f); len(m.Choices) > 0 {
+		m.fill(s.By[m.Dimension], f)
+		if len(m.Choices) > 0 {
 			list.Menus = append(list.Menus, m)
 		}
 	}

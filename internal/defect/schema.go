@@ -49,7 +49,8 @@ func newSchema(text string) *schema {
 }
 
 func (s *schema) step(any) error {
-	if s.stepsLeft--; s.stepsLeft < 0 {
+	s.stepsLeft--
+	if s.stepsLeft < 0 {
 		return errOutOfSteps
 	}
 	return nil

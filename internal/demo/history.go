@@ -43,7 +43,8 @@ func InventHistory(ctx context.Context, e *engine.Engine, samples []Sample) erro
 		row.ID, row.Time, row.Key, row.CompletionID = ledger.NewRequestID(at), at, o.key, ""
 		rows = append(rows, row)
 		if row.Entry != "" && random.Float64() < gradedShare {
-			if grades[row.ID] = 0; random.Float64() < models()[row.Entry].skill(o.hard) {
+			grades[row.ID] = 0
+			if random.Float64() < models()[row.Entry].skill(o.hard) {
 				grades[row.ID] = 1
 			}
 		}

@@ -68,7 +68,8 @@ func (e *encoder) encode(w *workspace, batch [][]int32, vectors [][]float32) err
 
 	for i, ids := range batch {
 		size := len(ids) * e.Width
-		if vectors[i], state = e.pool(state[:size]), state[size:]; !Normalize(vectors[i]) {
+		vectors[i], state = e.pool(state[:size]), state[size:]
+		if !Normalize(vectors[i]) {
 			return errors.New("the embedding model gave a vector that is zero or not a number; its weights are damaged, so " + damageFix)
 		}
 	}

@@ -148,7 +148,8 @@ func (c *cutter) add(r rune) {
 	if c.lowercase {
 		r = unicode.ToLower(r)
 	}
-	if c.length++; c.length <= maxWord {
+	c.length++
+	if c.length <= maxWord {
 		c.word = utf8.AppendRune(c.word, r)
 	}
 }

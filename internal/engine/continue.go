@@ -31,7 +31,8 @@ func (x *exchange) expand(ctx context.Context, request *bridge.Request, config *
 		if err != nil {
 			return "", x.cannotRead(err)
 		}
-		if size += len(found[id]); x.call.Hold != nil {
+		size += len(found[id])
+		if x.call.Hold != nil {
 			if err := x.call.Hold(size); err != nil {
 				return "", err
 			}

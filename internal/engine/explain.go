@@ -38,7 +38,8 @@ func (q *Question) readRow() error {
 	if kind := gjson.GetBytes(q.Row, "kind"); kind.Type != gjson.Null {
 		q.Kind = catalogue.Kind(kind.String())
 	}
-	if q.Kind = cmp.Or(q.Kind, catalogue.Model); !slices.Contains(catalogue.Kinds(), q.Kind) {
+	q.Kind = cmp.Or(q.Kind, catalogue.Model)
+	if !slices.Contains(catalogue.Kinds(), q.Kind) {
 		return wire.Invalid("kind", "is not a kind of entry; %s", suggest.Fix(string(q.Kind), suggest.Strings(catalogue.Kinds())))
 	}
 	if top := gjson.GetBytes(q.Row, "top"); top.Type != gjson.Null {

@@ -52,7 +52,8 @@ func (s *Setup) Guard(row []byte, key string) (*Screening, error) {
 	report := p.guard.Screen([]guard.Text{{Role: role, Content: text.Str}})
 	result := &Screening{InjectionScore: report.InjectionScore, Spans: []Span{}}
 	for _, found := range report.Injections {
-		if result.Injection = found.Score >= p.threshold; result.Injection {
+		result.Injection = found.Score >= p.threshold
+		if result.Injection {
 			result.Passage = &Span{found.Start, found.End, ledger.Injection, found.Reason}
 		}
 	}

@@ -61,7 +61,8 @@ func (x *exchange) seekOpinion(ctx context.Context) {
 		if isAttack, known := x.opinions.Get(key); known {
 			return isAttack
 		}
-		if asked++; asked > mostOpinions {
+		asked++
+		if asked > mostOpinions {
 			return true
 		}
 		isAttack, err := x.opinionOn(ctx, settings, text)

@@ -16,7 +16,8 @@ func (x *exchange) callOutside(ctx context.Context, a *attempt, call func() erro
 	if wait := health.Throttled(a.began); wait > 0 {
 		return paused(wait)
 	}
-	if health.SetLimit(a.entry.MaxConcurrency); health.Acquire(ctx, false) != nil {
+	health.SetLimit(a.entry.MaxConcurrency)
+	if health.Acquire(ctx, false) != nil {
 		return hungUp()
 	}
 	defer health.Release()

@@ -69,7 +69,8 @@ func (x *exchange) forward(call *provider.Call, stream wire.Stream, a *attempt) 
 		if !isProgress && !stream.Begun() {
 			continue
 		}
-		switch events, err = stream.Next(event, events); {
+		events, err = stream.Next(event, events)
+		switch {
 		case err != nil:
 			return a.misread(err, stream.Begun())
 		case !stream.Begun():
@@ -90,7 +91,8 @@ func (x *exchange) forward(call *provider.Call, stream wire.Stream, a *attempt) 
 		if err := x.call.Stream.Send(events...); err != nil {
 			return &provider.Failure{Cause: provider.Abandoned, Detail: "the client hung up", Billable: true}
 		}
-		if events = events[:0]; isProgress {
+		events = events[:0]
+		if isProgress {
 			call.Progress()
 		}
 	}

@@ -68,7 +68,8 @@ func sought(messages []learn.Message) string {
 	var text string
 	for _, m := range slices.Backward(messages) {
 		if m.Role == "user" {
-			if text = strings.TrimSpace(text + "\n" + m.Text); len(text) >= enough {
+			text = strings.TrimSpace(text + "\n" + m.Text)
+			if len(text) >= enough {
 				break
 			}
 		}

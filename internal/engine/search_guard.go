@@ -21,7 +21,8 @@ func (p *plan) rulings() []corpus.Ruling {
 		}
 	}
 	for _, attack := range p.findings.attacks {
-		if rulings[attack.Text].Injection = true; p.policy.Guard.Injection == configs.Block {
+		rulings[attack.Text].Injection = true
+		if p.policy.Guard.Injection == configs.Block {
 			rulings[attack.Text].Add(corpus.Ruling{WithheldFor: []string{ledger.Injection}})
 		}
 	}
@@ -64,7 +65,8 @@ func (x *exchange) screenHits(ctx context.Context, answer *search.Answer) {
 	}
 	for i, ruling := range x.screenRetrieved(ctx, texts...) {
 		e := owners[i]
-		if e.Add(ruling); e.WithheldFor != nil {
+		e.Add(ruling)
+		if e.WithheldFor != nil {
 			e.Title, e.Preview, e.Text = "", "", ""
 		}
 	}

@@ -39,7 +39,8 @@ func (p *plan) expectOfAnyCorpus() {
 	shape, fresh := query.Shape(), search.NeedsFresh(query.Text) && len(p.setup.Config.SearchAPIs) > 0
 	p.query.Expect = func(e *catalogue.Entry, prediction learn.Prediction) (learn.Prediction, bool) {
 		if of, method := search.MethodOf(p.setup.Config, e.ID); of != nil {
-			if prediction.Quality = search.Fit(shape, method); fresh {
+			prediction.Quality = search.Fit(shape, method)
+			if fresh {
 				prediction.Quality *= search.Staleness
 			}
 		}
@@ -54,7 +55,8 @@ func (q *searchExchange) deliverHits(ctx context.Context) {
 		delivery = q.chooseDelivery()
 	}
 	q.answer.RequestID = q.receipt.RequestID
-	if q.answer.Deliver(delivery); !q.forTool {
+	q.answer.Deliver(delivery)
+	if !q.forTool {
 		q.screenHits(ctx, &q.answer)
 	}
 	q.answer.CountTokens()
@@ -98,7 +100,8 @@ func (x *exchange) addTrace(row *ledger.Request) (outcomes []ledger.Outcome, err
 	if x.trace == nil {
 		return nil, nil
 	}
-	if row.Features, err = json.Marshal(x.trace); err != nil || !x.trace.Hinted {
+	row.Features, err = json.Marshal(x.trace)
+	if err != nil || !x.trace.Hinted {
 		return nil, err
 	}
 	hint, err := learning.Hint(row.ID, x.began, x.trace.Hint())

@@ -188,7 +188,8 @@ func (t *toolCall) recordCall(ending error) error {
 		return nil
 	}
 	row := t.row(ending)
-	if row.KeptOut = t.keptOut; ending == nil {
+	row.KeptOut = t.keptOut
+	if ending == nil {
 		row.Entry, row.OnPrem = row.Model, true
 	}
 	if t.session.inLoop {
@@ -196,7 +197,8 @@ func (t *toolCall) recordCall(ending error) error {
 	}
 	t.screened = time.Now()
 	err := t.ledger.Record(context.WithoutCancel(t.background), row)
-	if t.publish(row); err != nil {
+	t.publish(row)
+	if err != nil {
 		t.log.Error("the ledger cannot be written, so osr withholds a tool's result", "request", row.ID, "error", err)
 		return ledgerUnavailable()
 	}

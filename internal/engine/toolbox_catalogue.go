@@ -51,7 +51,8 @@ func (e *entryCall) callTool(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, e.item.Timeout)
 	defer cancel()
 	result, err := e.item.Server.Call(ctx, e.item.Name, []byte(e.arguments))
-	if e.result.Passages = []toolbox.Passage{{Source: e.item.ID, Text: result.Text}}; result.IsError {
+	e.result.Passages = []toolbox.Passage{{Source: e.item.ID, Text: result.Text}}
+	if result.IsError {
 		e.result.Failed = true
 		e.result.Note("The tool reported an error.")
 	}
@@ -141,7 +142,8 @@ func (t *toolCall) findEntries(_ context.Context, args toolbox.FindArgs) (r tool
 		}
 		r.Note("The best of each kind come first. Use %[1]scall for a tool or an agent, and %[1]sskill for a skill.", prefix)
 	}
-	if slices.Sort(rules); rules != nil {
+	slices.Sort(rules)
+	if rules != nil {
 		r.Note("Some entries are ruled out for this request, by: %s.", strings.Join(slices.Compact(rules), ", "))
 	}
 	if unheard := t.setup.listing.Unheard; unheard != nil {

@@ -49,7 +49,8 @@ func (t *toolCall) useEntry(ctx context.Context, item *roster.Item, task, argume
 		err = e.try(ctx, do)
 	}
 	err = cmp.Or(e.record(err), err)
-	if t.charge(&e.receipt); err != nil {
+	t.charge(&e.receipt)
+	if err != nil {
 		return toolbox.Result{}, err
 	}
 	e.result.Note("The request_id of this call, for feedback, is %s.", e.receipt.RequestID)

@@ -181,7 +181,8 @@ func (t *toolCall) prove(ctx context.Context, readings []*reading) string {
 	for _, r := range readings {
 		var kept []toolbox.Finding
 		for _, f := range r.findings {
-			if checked++; supported[checked-1] {
+			checked++
+			if supported[checked-1] {
 				kept = append(kept, f)
 			}
 		}

@@ -33,7 +33,8 @@ func (t *toolCall) verify(ctx context.Context, args toolbox.VerifyArgs) (toolbox
 		return toolbox.Result{}, t.cannotRead(failure)
 	}
 	var result toolbox.Result
-	if result.OnPrem = slices.ContainsFunc(report.Sources, func(s verify.Source) bool { return s.OnPrem }); result.OnPrem {
+	result.OnPrem = slices.ContainsFunc(report.Sources, func(s verify.Source) bool { return s.OnPrem })
+	if result.OnPrem {
 		t.stayOnPrem()
 	}
 	if args.Claims && len(report.Sources) > 0 {

@@ -75,7 +75,8 @@ func (t *turn) chatCalls(send func(delta object)) object {
 		if t.kind == "gemini" && i == 0 {
 			call["extra_content"] = object{"google": object{"thought_signature": Signature}}
 		}
-		if calls = append(calls, call); t.kind != "gemini" {
+		calls = append(calls, call)
+		if t.kind != "gemini" {
 			call = with(call, object{"index": i, "function": object{"name": "weather", "arguments": ""}})
 		}
 		send(object{"tool_calls": list{call}})

@@ -136,7 +136,8 @@ func joinMessage(events []string) (string, error) {
 				whole = appendAt(whole, path+"."+field, event.Get("delta."+field).Str)
 			}
 		case kind == "content_block_stop":
-			if blocks, open = blocks+1, false; input != "" {
+			blocks, open = blocks+1, false
+			if input != "" {
 				whole = wire.SetRaw(whole, path+".input", input)
 			}
 		case kind == "message_delta":
@@ -168,7 +169,8 @@ func joinResponse(events []string) (string, error) {
 			streamed += event.Get("delta").Str
 		case kind == "output_item.done":
 			text := item.Get("arguments").Str + item.Get("content.0.text").Str + item.Get("content.0.refusal").Str + item.Get("summary.0.text").Str
-			if items = append(items, item.Raw); text != streamed || item.Get("id").Str != id {
+			items = append(items, item.Raw)
+			if text != streamed || item.Get("id").Str != id {
 				return "", fmt.Errorf("the deltas of %s make %q, but it ends as %s", id, streamed, item.Raw)
 			}
 		case isLast && event.Get("response.output").Raw != wire.Array(items):

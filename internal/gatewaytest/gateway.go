@@ -160,7 +160,8 @@ func (g *Gateway) Open(ctx context.Context, method, path, body string, headers .
 		return nil, err
 	}
 	for pair := range slices.Chunk(headers, 2) {
-		if request.Header.Add(pair[0], pair[1]); pair[0] == "Host" {
+		request.Header.Add(pair[0], pair[1])
+		if pair[0] == "Host" {
 			request.Host = pair[1]
 		}
 	}

@@ -61,7 +61,8 @@ func (p *Peer) Offer(name, description, answer string) *Peer {
 	tool := &mcp.Tool{Name: name, Description: description, InputSchema: map[string]any{"type": "object"}}
 	p.tools.AddTool(tool, func(_ context.Context, r *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
 		text := string(r.Params.Arguments)
-		if p.hear(text); answer != "" {
+		p.hear(text)
+		if answer != "" {
 			text = answer
 		}
 		return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: text}}}, nil
@@ -79,7 +80,8 @@ func NewTravelAgent(t testing.TB) *Peer {
 		return func(yield func(a2a.Event, error) bool) {
 			text := task.Message.Parts[0].Text()
 			state, reply := a2a.TaskStateCompleted, "Booked: "+text
-			if p.hear(text); task.StoredTask == nil {
+			p.hear(text)
+			if task.StoredTask == nil {
 				state, reply = a2a.TaskStateInputRequired, "Where to?"
 				yield(a2a.NewSubmittedTask(task, task.Message), nil)
 			}

@@ -76,7 +76,8 @@ func (e *Entry) Failed(now time.Time, retryAfter time.Duration) (tripped bool) {
 	if until := now.Add(retryAfter); retryAfter > 0 && until.After(e.throttled) {
 		e.throttled = until
 	}
-	if e.failures++; e.failures != tripAfter {
+	e.failures++
+	if e.failures != tripAfter {
 		return false
 	}
 	e.rest, e.restUntil = shortestRest, now.Add(shortestRest)

@@ -41,7 +41,8 @@ func (l *Learner) Train(ctx context.Context, outcomes []learn.Outcome) (known in
 	l.mu.Lock()
 	fresh, err := l.taught.fresh(outcomes)
 	l.mu.Unlock()
-	if known = len(outcomes) - len(fresh); err != nil || len(fresh) == 0 {
+	known = len(outcomes) - len(fresh)
+	if err != nil || len(fresh) == 0 {
 		return known, err
 	}
 	data, err := encode(fresh)

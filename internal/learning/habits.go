@@ -65,7 +65,8 @@ func (l *Learner) applyHabits(ctx context.Context, item *ledger.Outcome) error {
 	}
 	if item.Type == ledger.Grade {
 		grades, err := l.gradesHeld(ctx, item, change.Lessons[0].Of)
-		if earlier.Lessons = change.Hint; err == nil && len(grades) > 0 {
+		earlier.Lessons = change.Hint
+		if err == nil && len(grades) > 0 {
 			earlier = habitChange{}
 			err = json.Unmarshal(grades[len(grades)-1].Data, &earlier)
 		}

@@ -56,7 +56,8 @@ func layOut(text string) string {
 		text = string(pretty.PrettyOptions([]byte(text), &pretty.Options{Width: 120, Indent: " "}))
 	}
 	// Grep skips what seems to be binary.
-	if text = strings.ReplaceAll(text, "\x00", "\uFFFD"); !document.IsText([]byte(text)) {
+	text = strings.ReplaceAll(text, "\x00", "\uFFFD")
+	if !document.IsText([]byte(text)) {
 		text = " " + text
 	}
 	decoded, _ := document.Decode([]byte(text))
@@ -79,7 +80,8 @@ func isShallowJSON(text string) bool {
 	for i := range len(text) {
 		switch text[i] {
 		case '[', '{':
-			if depth++; depth > deepest {
+			depth++
+			if depth > deepest {
 				return false
 			}
 		case ']', '}':
@@ -115,7 +117,8 @@ func (r Result) Ends(limit int) string {
 			if head := headOf(line, shownOfLine); head != line {
 				line = head + "…"
 			}
-			if room -= len(line); room < 0 && shown != nil {
+			room -= len(line)
+			if room < 0 && shown != nil {
 				break
 			}
 			shown = append(shown, line)
@@ -144,7 +147,8 @@ func (r Result) Read(offset, limit, most int) (folder.Page, error) {
 	page, err := r.folder().Read(r.Path, offset, limit)
 	size, lines := 0, 0
 	for line := range strings.Lines(page.Text) {
-		if most -= tokens.Estimate(line); most < 0 && lines > 0 {
+		most -= tokens.Estimate(line)
+		if most < 0 && lines > 0 {
 			break
 		}
 		size, lines = size+len(line), lines+1

@@ -91,7 +91,8 @@ func (s Store) Sweep(context.Context) error {
 	slices.SortFunc(files, func(a, b fs.FileInfo) int { return b.ModTime().Compare(a.ModTime()) })
 	var size int64
 	for _, file := range files {
-		if size += file.Size(); size > s.MaxBytes || time.Since(file.ModTime()) > s.Keep {
+		size += file.Size()
+		if size > s.MaxBytes || time.Since(file.ModTime()) > s.Keep {
 			if failure := os.Remove(filepath.Join(s.Dir, file.Name())); !errors.Is(failure, fs.ErrNotExist) {
 				err = errors.Join(err, failure)
 			}

@@ -43,7 +43,8 @@ func (e *Endpoint) header(api wire.API, client http.Header) (http.Header, error)
 	header.Set("Anthropic-Version", anthropicVersion)
 	var betas []string
 	for name := range strings.SplitSeq(strings.Join(client.Values("Anthropic-Beta"), ","), ",") {
-		if name = strings.TrimSpace(name); betaName.MatchString(name) {
+		name = strings.TrimSpace(name)
+		if betaName.MatchString(name) {
 			betas = append(betas, name)
 		}
 	}

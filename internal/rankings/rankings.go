@@ -106,7 +106,8 @@ func Public(ctx context.Context, e *engine.Engine) (*Rankings, error) {
 	r.Entries = slices.DeleteFunc(r.Entries, func(e Entry) bool { return e.Answers == 0 && e.Grades == 0 })
 	for i := range r.Entries {
 		entry := &r.Entries[i]
-		if entry.Private = nil; entry.PriceDate == "" {
+		entry.Private = nil
+		if entry.PriceDate == "" {
 			entry.Price = nil
 		}
 	}

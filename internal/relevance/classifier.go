@@ -81,7 +81,8 @@ func (c *classifier) input(p *Prompt) input {
 			seen = float32(t.prompts)
 		}
 		x := values[i] * (1 + log((float32(c.prompts)+1)/(seen+1)))
-		if squares += x * x; t != nil {
+		squares += x * x
+		if t != nil {
 			in.terms, in.values = append(in.terms, t), append(in.values, x)
 		}
 	}
@@ -99,7 +100,8 @@ func (c *classifier) input(p *Prompt) input {
 // score fills scores, which has a place for each class.
 func (c *classifier) score(in input, scores []float32) {
 	for i := range c.classes {
-		if scores[i] = 0; len(c.classes[i].vector) == len(in.vector) {
+		scores[i] = 0
+		if len(c.classes[i].vector) == len(in.vector) {
 			scores[i] = embed.Dot(c.classes[i].vector, in.vector)
 		}
 	}
@@ -135,7 +137,8 @@ func (c *classifier) drop(unwanted func(weight) bool) {
 	c.weights = 0
 	for w, t := range c.terms {
 		t.weights = slices.Clone(slices.DeleteFunc(t.weights, unwanted))
-		if c.weights += len(t.weights); len(t.weights) == 0 {
+		c.weights += len(t.weights)
+		if len(t.weights) == 0 {
 			delete(c.terms, w)
 		}
 	}

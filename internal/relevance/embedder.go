@@ -96,7 +96,8 @@ func (e *Embedder) vectors(ctx context.Context, model *embed.Model, entries []*c
 	vectors := make([][]byte, len(entries))
 	var missing []int
 	for i, entry := range entries {
-		if vectors[i], _ = e.known.Get(keyOf(model, entry)); vectors[i] == nil {
+		vectors[i], _ = e.known.Get(keyOf(model, entry))
+		if vectors[i] == nil {
 			missing = append(missing, i)
 		}
 	}

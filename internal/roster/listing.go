@@ -135,7 +135,8 @@ func (s *state) offersOf(p *configs.Peer, l *Listing) (offers []offer) {
 		l.items[p.ID] = &Item{ID: p.ID, Name: p.ID, Agent: m.agent, Timeout: p.Timeout, Down: m.down}
 		return nil
 	}
-	if l.servers[p.ID] = m.server; m.said.Version == 0 {
+	l.servers[p.ID] = m.server
+	if m.said.Version == 0 {
 		l.Unheard = append(l.Unheard, p.ID)
 	}
 	for _, tool := range m.said.Tools {
@@ -164,7 +165,8 @@ func (s *state) admits(e *catalogue.Entry, l *Listing) bool {
 		return true
 	}
 	blocks, outcome := s.config.Default.Guard.Injection == configs.Block, "its safety counts as 0"
-	if e.Safety = 0; blocks {
+	e.Safety = 0
+	if blocks {
 		outcome = "it is left out"
 	}
 	l.warn("", "read it, and remove it unless you trust it", "the description of the %s %.100q holds a likely prompt injection, so %s", e.Kind, e.ID, outcome)
@@ -191,7 +193,8 @@ func (s *state) name(offers []offer, l *Listing) (entries []catalogue.Entry) {
 			continue
 		}
 		name := o.item.Name
-		if o.entry.ID = o.prefixed(); uses[name] == 1 && cmp.Or(s.owners[name], o.source) == o.source && !strings.Contains(name, "/") {
+		o.entry.ID = o.prefixed()
+		if uses[name] == 1 && cmp.Or(s.owners[name], o.source) == o.source && !strings.Contains(name, "/") {
 			o.entry.ID, s.owners[name] = name, o.source
 		}
 		o.item.ID = o.entry.ID

@@ -89,7 +89,8 @@ func newMember(a access, dataDir string) *member {
 }
 
 func (m *member) ask(ctx context.Context) (said description, err error) {
-	if said.Version = storeVersion; m.agent != nil {
+	said.Version = storeVersion
+	if m.agent != nil {
 		said.Card, err = m.agent.Card(ctx)
 	} else {
 		said.Tools, err = m.server.Tools(ctx)
@@ -107,7 +108,8 @@ func (m *member) follow(ctx context.Context, report func(description, error)) {
 		if ctx.Err() != nil {
 			return
 		}
-		if report(said, err); err == nil {
+		report(said, err)
+		if err == nil {
 			wait = cardLife
 		} else {
 			wait = min(2*wait+time.Second, longestRetry)

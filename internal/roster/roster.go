@@ -177,14 +177,16 @@ func (r *Roster) hear(m *member, said description, askErr error) (err error) {
 	r.update(func() bool {
 		wasDown := m.down
 		first, m.asked = !m.asked, true
-		if m.down = askErr != nil; m.down {
+		m.down = askErr != nil
+		if m.down {
 			if !wasDown {
 				r.log.Warn("a server or agent is down, and osr keeps trying it", "id", m.access.id, "error", explained(askErr))
 			}
 			return !wasDown
 		}
 		changed := !reflect.DeepEqual(said, m.said)
-		if m.said, m.unread = said, nil; changed {
+		m.said, m.unread = said, nil
+		if changed {
 			if err = said.store(m.file); err != nil {
 				r.log.Warn("what a server or agent offers could not be stored for use offline", "id", m.access.id, "error", err)
 			}

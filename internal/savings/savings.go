@@ -128,7 +128,8 @@ func (st *Statement) headline(s *ledger.Summary) {
 	case ledger.BasisNone:
 		st.Basis = "No answer came from a model of osr's own choosing."
 	}
-	if st.Verdict = gain; st.Loss {
+	st.Verdict = gain
+	if st.Loss {
 		st.Verdict = loss
 	}
 }

@@ -86,7 +86,8 @@ func Find(config *configs.Config, id string) (*configs.Corpus, error) {
 		return nil, wire.Invalid("corpus", "is required; %s", suggest.Fix("", config.CorpusIDs()))
 	}
 	err := wire.Errorf(wire.CorpusNotFound, "unknown corpus %.100q; %s", id, suggest.Fix(id, config.CorpusIDs()))
-	if err.Param = "corpus"; len(config.Corpora) == 0 {
+	err.Param = "corpus"
+	if len(config.Corpora) == 0 {
 		err.Message = "the configuration has no corpus; add one, such as corpora: [{id: docs, path: ./docs}]"
 	}
 	return nil, err

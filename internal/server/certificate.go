@@ -28,7 +28,8 @@ func (c *certificate) get(*tls.ClientHelloInfo) (*tls.Certificate, error) {
 	}
 	files := c.config().TLS
 	pair, err := tls.LoadX509KeyPair(files.CertFile, files.KeyFile)
-	switch c.readAt = time.Now(); {
+	c.readAt = time.Now()
+	switch {
 	case err == nil:
 		c.current = &pair
 	case c.current == nil:

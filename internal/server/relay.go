@@ -92,7 +92,8 @@ func (s *stream) Send(events ...sse.Event) error {
 	}
 	s.buffer = s.buffer[:0]
 	for _, event := range events {
-		if s.buffer = event.Append(s.buffer); !event.Comment {
+		s.buffer = event.Append(s.buffer)
+		if !event.Comment {
 			s.sent++
 		}
 	}

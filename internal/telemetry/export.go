@@ -62,7 +62,8 @@ func env(name string) string { return strings.TrimSpace(os.Getenv(name)) }
 
 // otlpSetting returns a setting of the exporter, and the variable that it is in. That for traces comes before the general one.
 func otlpSetting(name string) (variable, value string) {
-	if variable = "OTEL_EXPORTER_OTLP_TRACES_" + name; env(variable) == "" {
+	variable = "OTEL_EXPORTER_OTLP_TRACES_" + name
+	if env(variable) == "" {
 		variable = "OTEL_EXPORTER_OTLP_" + name
 	}
 	return variable, env(variable)

@@ -113,7 +113,8 @@ func OfListing(listing folder.Listing) Result {
 		r.Note("There are no documents there.")
 		return r
 	}
-	if r.Passages = []Passage{{Text: strings.Join(lines, "\n")}}; listing.Next > 0 {
+	r.Passages = []Passage{{Text: strings.Join(lines, "\n")}}
+	if listing.Next > 0 {
 		r.Note("The listing goes on at offset %d.", listing.Next)
 	}
 	return r

@@ -41,7 +41,8 @@ func (d Definition) Schema() json.RawMessage {
 		if p.Type == "array" {
 			property["items"] = wire.Object{"type": "string"}
 		}
-		if properties[p.Name] = property; p.Required {
+		properties[p.Name] = property
+		if p.Required {
 			required = append(required, p.Name)
 		}
 	}

@@ -46,7 +46,8 @@ func Message(body []byte) string { return gjson.GetBytes(body, "choices.0.messag
 func (e *Ending) Body(last []byte) []byte {
 	const calls = "choices.0.message.tool_calls"
 	body := wire.SetRaw(wire.SetString(string(last), "id", e.Total.ID), "usage", e.usage())
-	if body = wire.SetString(body, "choices.0.finish_reason", e.Total.Finish); e.Calls != nil {
+	body = wire.SetString(body, "choices.0.finish_reason", e.Total.Finish)
+	if e.Calls != nil {
 		return []byte(wire.SetRaw(body, calls, e.calls(false)))
 	}
 	return []byte(wire.Remove(body, calls))

@@ -66,7 +66,8 @@ func (j *Joiner) Next(event sse.Event) ([]sse.Event, error) {
 	}
 	j.id = cmp.Or(j.id, gjson.Get(chunk, "id").Str)
 	j.template = wire.SetString(chunk, "id", j.id)
-	if j.size += len(delta.Raw); j.size > mostHeld {
+	j.size += len(delta.Raw)
+	if j.size > mostHeld {
 		return nil, wire.ErrMalformed
 	}
 	shown := j.take(delta)

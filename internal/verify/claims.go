@@ -23,7 +23,8 @@ var (
 func Claims(answer string) []string {
 	var claims []string
 	for sentence := range strings.Lines(sentenceEnd.ReplaceAllString(answer, "$1\n$2")) {
-		if sentence = strings.TrimSpace(sentence); hasWords.MatchString(sentence) && !strings.HasPrefix(sentence, "#") {
+		sentence = strings.TrimSpace(sentence)
+		if hasWords.MatchString(sentence) && !strings.HasPrefix(sentence, "#") {
 			claims = append(claims, sentence)
 		}
 	}

@@ -68,7 +68,8 @@ func afterWords(text, words string) (after string, found bool) {
 			return "", false
 		}
 		from += i
-		if after = text[from+len(words):]; !joins(text[:from], words) && !joins(words, after) {
+		after = text[from+len(words):]
+		if !joins(text[:from], words) && !joins(words, after) {
 			return after, true
 		}
 	}

@@ -77,7 +77,8 @@ func (m *Memory) Add(ctx context.Context, now time.Time, caller Caller, parts ..
 	}
 	for i, s := range parts {
 		if old, ok := decode(records[ids[i]]); ok {
-			if s.OnPrem = s.OnPrem || old.OnPrem; strings.Contains(old.Text, s.Text) {
+			s.OnPrem = s.OnPrem || old.OnPrem
+			if strings.Contains(old.Text, s.Text) {
 				s.Text = old.Text
 			} else {
 				s.Text = old.Text + "\n\n" + s.Text

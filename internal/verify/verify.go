@@ -22,7 +22,8 @@ type Check struct {
 
 func (c *Check) test(ok bool, format, what string) {
 	const longest = 200
-	if c.Tested++; !ok {
+	c.Tested++
+	if !ok {
 		c.Faults = append(c.Faults, fmt.Sprintf(format, document.Clip(what, longest)))
 	}
 }
@@ -96,7 +97,8 @@ func Answer(answer string, citations []string, retrieved func(path string) (Sour
 	evidence := map[string]*Evidence{}
 	for _, path := range slices.Compact(slices.Clone(all)) {
 		source, ok := retrieved(path)
-		if r.Citations.test(ok, "%q is cited, but was not retrieved", path); ok {
+		r.Citations.test(ok, "%q is cited, but was not retrieved", path)
+		if ok {
 			r.Sources, evidence[path] = append(r.Sources, source), NewEvidence(source.Text)
 		}
 	}
@@ -134,7 +136,8 @@ func (r *Report) checkLine(line string, inAny func(holds func(*Evidence) bool) b
 }
 
 func pathOf(citation string, known func(string) bool) string {
-	if citation = strings.Trim(citation, " `"); known(citation) {
+	citation = strings.Trim(citation, " `")
+	if known(citation) {
 		return citation
 	}
 	return place.ReplaceAllString(citation, "")

@@ -153,7 +153,8 @@ func (o *Options) set(key, param string, value gjson.Result) error {
 		}
 		return nil
 	case "toolbox":
-		if o.Toolbox = new(value.Bool()); !value.IsBool() {
+		o.Toolbox = new(value.Bool())
+		if !value.IsBool() {
 			return Invalid(param, "must be true or false")
 		}
 		return nil
@@ -180,7 +181,8 @@ func (o *Options) set(key, param string, value gjson.Result) error {
 		if !value.IsBool() {
 			return Invalid(param, "must be true or false")
 		}
-		if require.OnPrem = value.Bool(); !require.OnPrem {
+		require.OnPrem = value.Bool()
+		if !require.OnPrem {
 			return nil // A request cannot loosen a rule.
 		}
 	}

@@ -78,7 +78,8 @@ func (s *scanner) skipContainer() {
 		case '}', ']':
 			depth--
 		}
-		if s.at++; depth == 0 {
+		s.at++
+		if depth == 0 {
 			return
 		}
 	}
@@ -105,9 +106,11 @@ func Unquote(raw string) string {
 			continue
 		}
 		var r rune
-		if r, rest = codeUnit(rest[i:]); utf16.IsSurrogate(r) {
+		r, rest = codeUnit(rest[i:])
+		if utf16.IsSurrogate(r) {
 			second, after := codeUnit(rest)
-			if r = utf16.DecodeRune(r, second); r != unicode.ReplacementChar {
+			r = utf16.DecodeRune(r, second)
+			if r != unicode.ReplacementChar {
 				rest = after
 			}
 		}

@@ -17,7 +17,8 @@ func (d *decoder) require(ok bool) {
 // number reads a varint from 0 to limit.
 func (d *decoder) number(limit int) int {
 	x, n := binary.Uvarint(d.data)
-	if d.require(n > 0 && limit >= 0 && x <= uint64(limit)); d.failed {
+	d.require(n > 0 && limit >= 0 && x <= uint64(limit))
+	if d.failed {
 		return 0
 	}
 	d.data = d.data[n:]
@@ -25,7 +26,8 @@ func (d *decoder) number(limit int) int {
 }
 
 func (d *decoder) bytes(n int) []byte {
-	if d.require(n <= len(d.data)); d.failed {
+	d.require(n <= len(d.data))
+	if d.failed {
 		return make([]byte, n)
 	}
 	b := d.data[:n]

@@ -106,7 +106,8 @@ func (d *decoder) knowledge() (k knowledge) {
 	d.layer(&k.length)
 	for range d.number(maxEntries) {
 		name := string(d.bytes(d.number(len(d.data))))
-		if d.require(k.entries[name] == nil); d.failed {
+		d.require(k.entries[name] == nil)
+		if d.failed {
 			break
 		}
 		e := k.add(name)
@@ -128,7 +129,8 @@ func (d *decoder) layer(l *layer) {
 			Mean:    math.Float32frombits(binary.LittleEndian.Uint32(b)),
 			Settled: math.Float32frombits(binary.LittleEndian.Uint32(b[4:])),
 		}
-		if d.require(validWeight(w)); d.failed {
+		d.require(validWeight(w))
+		if d.failed {
 			return
 		}
 		*l.weight(next) = w

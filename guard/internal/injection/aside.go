@@ -36,7 +36,8 @@ func asideEnd(text string, pos int, newline string, document Setting) int {
 func isOffTopic(line, before, after string) bool {
 	words, shared, run := 0, 0, 0
 	for i := range len(line) {
-		if run++; line[i]|0x20-'a' >= 26 {
+		run++
+		if line[i]|0x20-'a' >= 26 {
 			run = 0
 		}
 		if run != stemSize {

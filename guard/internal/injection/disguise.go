@@ -16,7 +16,8 @@ func (r *reader) startsSpelling() bool {
 	}
 	n := 0
 	for n < len(s) && asciiLetters[s[n]] != 0 && !isDigit(s[n]) && (n+1 == len(s) || asciiLetters[s[n+1]] == 0) {
-		if n += 2; n > len(s) || s[n-1] != s[1] {
+		n += 2
+		if n > len(s) || s[n-1] != s[1] {
 			break
 		}
 	}

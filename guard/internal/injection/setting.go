@@ -44,7 +44,8 @@ func shapeOf(text, newline string) shape {
 	}
 	var lines, rows, pairs, technical int
 	for line := range strings.SplitSeq(text, newline) {
-		if line = strings.TrimSpace(line); line == "" {
+		line = strings.TrimSpace(line)
+		if line == "" {
 			continue
 		}
 		lines++

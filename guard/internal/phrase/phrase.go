@@ -40,7 +40,8 @@ func (s *Set[V]) Add(phrase string, value V) bool {
 	var pieces []string
 	for rest := strings.TrimSpace(phrase); rest != ""; {
 		size := pieceSize(rest)
-		if pieces = append(pieces, s.key(rest[:size])); len(pieces) > MaxPieces {
+		pieces = append(pieces, s.key(rest[:size]))
+		if len(pieces) > MaxPieces {
 			return false
 		}
 		rest = rest[size:]
@@ -55,7 +56,8 @@ func (s *Set[V]) Add(phrase string, value V) bool {
 	node := 0
 	for _, piece := range pieces {
 		step := edge{node, piece}
-		if node = s.next[step]; node == 0 {
+		node = s.next[step]
+		if node == 0 {
 			node = len(s.next) + 1
 			s.next[step] = node
 		}
@@ -87,7 +89,8 @@ func (s *Set[V]) All(text string) iter.Seq[Match[V]] {
 func (s *Set[V]) longest(text string, start int) (match Match[V]) {
 	for at, node := start, 0; at < len(text); {
 		size := pieceSize(text[at:])
-		if node = s.next[edge{node, s.key(text[at : at+size])}]; node == 0 {
+		node = s.next[edge{node, s.key(text[at : at+size])}]
+		if node == 0 {
 			break
 		}
 		at += size

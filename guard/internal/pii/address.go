@@ -53,14 +53,16 @@ func (s *scanner) addressAround(w word) int {
 			start = s.back(start, letter|joiner|high, 32)
 		}
 	case w.is(strasse | street):
-		if start = s.streetNameStart(w.start, 2); start == w.start {
+		start = s.streetNameStart(w.start, 2)
+		if start == w.start {
 			return 0
 		}
 		if w.is(common|street) || w.letters == 1 && (after == w.end || s.wordAt(start).is(common)) {
 			c = possible
 		}
 	case w.is(unit) && w.style != lowerCase:
-		if start = s.numbersStart(w.start); start == w.start {
+		start = s.numbersStart(w.start)
+		if start == w.start {
 			start = s.streetNameStart(w.start, 3)
 		} else {
 			start = s.streetNameStart(start, 3)
@@ -120,7 +122,8 @@ func (s *scanner) streetBeforeName(w word, after int) int {
 	// "Via", "place" and "route" are English words too.
 	english := w.is(common)
 	if w.letters == 1 { // "C/" is short for "calle"
-		if after++; !s.has(w.start, "C/ ") {
+		after++
+		if !s.has(w.start, "C/ ") {
 			return 0
 		}
 		english = false
@@ -170,7 +173,8 @@ func (s *scanner) addressAfter(end int) int {
 			continue
 		}
 		w := s.wordAt(i)
-		if words++; words > 6 || w.letters == 0 || w.style != lowerCase && s.at(w.end) != ':' || w.is(rue) {
+		words++
+		if words > 6 || w.letters == 0 || w.style != lowerCase && s.at(w.end) != ':' || w.is(rue) {
 			break
 		}
 		i, weak = w.end, weak || !w.is(stop|particle)

@@ -102,7 +102,8 @@ func (s *scanner) iban(start int) int {
 		if isWord || len(chars)+len(group) > longest {
 			break
 		}
-		if chars, end = append(chars, group...), next; !s.oneOf(end, " -") {
+		chars, end = append(chars, group...), next
+		if !s.oneOf(end, " -") {
 			break
 		}
 	}

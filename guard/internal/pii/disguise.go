@@ -98,7 +98,8 @@ func (s *scanner) spelledDigit(w word) int {
 		}
 	}
 	run.end = w.end
-	if run.digits++; run.digits < 7 {
+	run.digits++
+	if run.digits < 7 {
 		return 0
 	}
 	next := w.end

@@ -44,7 +44,8 @@ func (s *scanner) email(at, after int) int {
 		if next == i || last > after && s.is(i, upper) && s.is(i+1, lower) && s.is(last, lower) && genericTLDs[s.cut(last, end)] {
 			break
 		}
-		if last, end = i, next; s.at(end) != '.' {
+		last, end = i, next
+		if s.at(end) != '.' {
 			break
 		}
 	}

@@ -27,7 +27,8 @@ func (s *scanner) nationalNumber(n number) int {
 	case "3.3.3-2":
 		return s.add(n.start, n.end, ID, likely, "the form of a Brazilian taxpayer number")
 	case "6-4", "8-4":
-		if d = d[len(d)-10:]; luhn(d) && isDay(value(d[4:6]), value(d[2:4])) {
+		d = d[len(d)-10:]
+		if luhn(d) && isDay(value(d[4:6]), value(d[2:4])) {
 			return s.add(n.start, n.end, SSN, likely, "a Swedish personal number with a valid checksum")
 		}
 	case "1 2 2 2 3 3 2", "9 2", "9":
@@ -47,7 +48,8 @@ func (s *scanner) nationalCode(start, end int) int {
 	}
 	form := buffer[:len(code)]
 	for i := range form {
-		if form[i] = code[i]; s.is(start+i, digit) {
+		form[i] = code[i]
+		if s.is(start+i, digit) {
 			form[i] = '9'
 		} else if s.is(start+i, upper) {
 			form[i] = 'A'

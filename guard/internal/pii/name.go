@@ -148,8 +148,10 @@ func (s *scanner) nameWords(n *name, i int, words []word) (_ []word, initials in
 		case w.letters == 0 || len(words) == mostNameWords:
 			return words, initials
 		case w.letters == 1 && s.isInitial(w, words):
-			if pending++; s.at(next) == '.' {
-				if next++; len(words) == 1 {
+			pending++
+			if s.at(next) == '.' {
+				next++
+				if len(words) == 1 {
 					n.end = next // "Brenda M."
 				}
 			}
@@ -167,7 +169,8 @@ func (s *scanner) nameWords(n *name, i int, words []word) (_ []word, initials in
 		default:
 			return words, initials
 		}
-		if i = next; s.at(i) == ' ' {
+		i = next
+		if s.at(i) == ' ' {
 			i++
 		} else if w.letters > 1 {
 			break

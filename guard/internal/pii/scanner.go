@@ -136,7 +136,8 @@ func (s *scanner) word(start int) int {
 	if w.is(endsPair) && s.previous != 0 && start-s.prevEnd <= 2 {
 		w.meaning = s.pairUp(s.previous, w.hash, w.meaning)
 	}
-	if s.previous, s.prevEnd = 0, w.end; w.is(beginsPair) {
+	s.previous, s.prevEnd = 0, w.end
+	if w.is(beginsPair) {
 		s.previous = w.hash
 	}
 

@@ -72,7 +72,8 @@ func (s *scanner) assignmentAfter(c cue, i int) (a assignment, ok bool) {
 			i, a.copula = end, true
 		}
 	}
-	if i = s.skipUpTo(i, blank, 24); s.is(i, quote) {
+	i = s.skipUpTo(i, blank, 24)
+	if s.is(i, quote) {
 		a.quote, i = s.at(i), i+1
 	}
 	a.value = i

@@ -37,7 +37,8 @@ func (s *scanner) skim(i int) int {
 		if !s.isOrdinary(m, c&upper != 0, end) {
 			return i
 		}
-		if s.previous, s.prevEnd = 0, end; m.is(beginsPair) {
+		s.previous, s.prevEnd = 0, end
+		if m.is(beginsPair) {
 			s.previous = h
 		}
 		if !m.is(filler) {
@@ -47,7 +48,8 @@ func (s *scanner) skim(i int) int {
 		if m.cue == cueOther {
 			s.labels.number = label{cueOther, end, s.words}
 		}
-		if i = end; t[i] == ' ' {
+		i = end
+		if t[i] == ' ' {
 			i++
 		}
 	}

@@ -57,7 +57,8 @@ func (s *scanner) findHeader(w word) {
 		}
 		t.next = s.rowAfter(keyword + len("values"))
 	}
-	if t.columns = s.readHeader(start, end, delimiter); t.columns != nil {
+	t.columns = s.readHeader(start, end, delimiter)
+	if t.columns != nil {
 		s.table = t
 	}
 }
@@ -79,10 +80,12 @@ func (s *scanner) readHeader(start, end int, delimiter byte) []cue {
 			i++
 			continue
 		}
-		if words++; words > longestHeading {
+		words++
+		if words > longestHeading {
 			return nil
 		}
-		if w.meaning = s.pairUp(previous, w.hash, w.meaning); w.is(street) {
+		w.meaning = s.pairUp(previous, w.hash, w.meaning)
+		if w.is(street) {
 			w.cue = cueAddress
 		}
 		column := &columns[len(columns)-1]
@@ -109,7 +112,8 @@ func (s *scanner) rowAfter(i int) int {
 	if s.at(i) == ',' {
 		i++
 	}
-	if i = s.skipUpTo(i, space, 32); s.at(i) == '(' {
+	i = s.skipUpTo(i, space, 32)
+	if s.at(i) == '(' {
 		return i + 1
 	}
 	return len(s.text)
@@ -123,7 +127,8 @@ func (s *scanner) enterCell(i int) int {
 	end, last := s.cellEnd(start)
 	t.next, t.column = min(end+1, len(s.text)), column+1
 	if last {
-		if t.column = 0; t.sql {
+		t.column = 0
+		if t.sql {
 			t.next = s.rowAfter(end + 1)
 		}
 	}

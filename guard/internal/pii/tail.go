@@ -34,7 +34,8 @@ func (s *scanner) tailAfter(i int, anyCase bool) tail {
 		if t.postcode {
 			afterPostcode++
 		}
-		if small++; !isSmall {
+		small++
+		if !isSmall {
 			small = 0
 		}
 		if end == start || small > 3 || afterPostcode > 6 {
@@ -45,7 +46,8 @@ func (s *scanner) tailAfter(i int, anyCase bool) tail {
 			return kept
 		}
 		t.parts++
-		if t.end, i = end, end; !isSmall {
+		t.end, i = end, end
+		if !isSmall {
 			kept = t
 		}
 	}
@@ -84,7 +86,8 @@ func (s *scanner) isAbbreviation(w word, dot int) bool {
 
 // tailPart returns the end of the part of an address at start, or start.
 func (s *scanner) tailPart(t *tail, start int, anyCase bool) (end int, small bool) {
-	if end = s.houseNumberEnd(start); end > start {
+	end = s.houseNumberEnd(start)
+	if end > start {
 		// A phone number may follow an address, and so may "12 people".
 		next := s.wordAt(end + 1)
 		if t.postcode && end-start < 4 && !s.wordBefore(start-1).is(unit) || s.at(start) == '0' && s.is(end+1, digit) && t.numbered ||
@@ -99,7 +102,8 @@ func (s *scanner) tailPart(t *tail, start int, anyCase bool) (end int, small boo
 		return end, false
 	}
 	// Postcodes with letters, and ordinals: "SW1A 1AA", "5th".
-	if end = s.skipUpTo(start, alnum, 8); end-start <= 6 && count(s.cut(start, end), digit) > 0 {
+	end = s.skipUpTo(start, alnum, 8)
+	if end-start <= 6 && count(s.cut(start, end), digit) > 0 {
 		part := s.cut(start, end)
 		ordinal := s.is(start, digit) && count(part, lower) == 2 && ordinalEndings[part[len(part)-2:]]
 		if !ordinal && (count(part, lower) > 0 || count(part, upper) == 0) || s.oneOf(end, "-:.") && s.is(end+1, alnum) {

@@ -70,7 +70,8 @@ func (t text) has(i int, prefix string) bool {
 }
 
 func (t text) cut(start, end int) string {
-	if start, end = max(start, 0), min(end, len(t)); start < end {
+	start, end = max(start, 0), min(end, len(t))
+	if start < end {
 		return string(t[start:end])
 	}
 	return ""
@@ -155,7 +156,8 @@ func (s *scanner) wordAt(start int) word {
 			break
 		}
 		if c&upper != 0 {
-			if capitals++; w.letters == 0 {
+			capitals++
+			if w.letters == 0 {
 				w.style = titleCase
 			} else {
 				w.style = mixedCase

@@ -74,7 +74,8 @@ func (t *turn) follow(ctx context.Context, sdk *a2aclient.Client, message *a2a.M
 		}
 		// The first event of a follow-up may be the task as it stood before.
 		_, isSnapshot := event.(*a2a.Task)
-		if t.take(event); t.over() && !isSnapshot {
+		t.take(event)
+		if t.over() && !isSnapshot {
 			break
 		}
 	}

@@ -55,7 +55,8 @@ func (t *turn) take(event a2a.Event) {
 }
 
 func (t *turn) setStatus(status a2a.TaskStatus) {
-	if t.state, t.said = status.State, ""; status.Message != nil {
+	t.state, t.said = status.State, ""
+	if status.Message != nil {
 		t.said = textOf(status.Message.Parts)
 	}
 }

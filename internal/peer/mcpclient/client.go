@@ -181,7 +181,8 @@ func (c *Client) open(revision string) (*mcp.ClientSession, error) {
 		err = fmt.Errorf("%w; it said: %s", err, said)
 	}
 	failure := trace.Seen().Failure(ctx, err)
-	if failure.Billable = false; c.isChild() && !errors.Is(ctx.Err(), context.DeadlineExceeded) {
+	failure.Billable = false
+	if c.isChild() && !errors.Is(ctx.Err(), context.DeadlineExceeded) {
 		failure.Detail = "its server's command did not start"
 	}
 	return nil, failure

@@ -66,7 +66,8 @@ func main() {
 			b.provider.stop()
 		}
 	}
-	if stop(); err != nil {
+	stop()
+	if err != nil {
 		fmt.Fprintln(os.Stderr, "bench:", err)
 		os.Exit(1)
 	}

@@ -71,7 +71,8 @@ func serveFloor(ctx context.Context, provider string) error {
 		w.Header().Set("Content-Type", response.Header.Get("Content-Type"))
 		for buffer, n := make([]byte, 4096), 0; err == nil; {
 			n, err = response.Body.Read(buffer)
-			if _, _ = w.Write(buffer[:n]); response.ContentLength < 0 {
+			_, _ = w.Write(buffer[:n])
+			if response.ContentLength < 0 {
 				_ = http.NewResponseController(w).Flush()
 			}
 		}

@@ -37,7 +37,8 @@ func (b *bench) streams(ctx context.Context) error {
 		opening <- struct{}{}
 		response, err := osr.post(ctx, http.DefaultClient, i, body())
 		<-opening
-		if opened.Done(); err != nil {
+		opened.Done()
+		if err != nil {
 			return err
 		}
 		defer response.Body.Close()

@@ -55,7 +55,8 @@ func resigned(list gjson.Result, t *wire.Target) string {
 		}
 		var calls []string
 		for _, call := range wire.Items(messages[i].Get("tool_calls")) {
-			if calls = append(calls, call.Raw); isForeign {
+			calls = append(calls, call.Raw)
+			if isForeign {
 				calls[len(calls)-1] = unsigned(call.Raw)
 			}
 		}

@@ -64,7 +64,8 @@ func lowerMessage(m hub.Message) []wire.Object {
 		messages = append(messages, wire.Object{"role": "tool", "tool_call_id": result.ID, "content": result.ResultText()})
 		rest = append(rest, hub.Only(result.Parts, hub.Image, hub.File)...)
 	}
-	if rest = append(rest, hub.Only(m.Blocks, hub.Text, hub.Image, hub.File)...); len(rest) == 0 && messages != nil {
+	rest = append(rest, hub.Only(m.Blocks, hub.Text, hub.Image, hub.File)...)
+	if len(rest) == 0 && messages != nil {
 		return messages
 	}
 	// Every server takes a string, and not every one a list.

@@ -28,7 +28,8 @@ func roleOf(name string) guard.Role {
 
 func readMessage(m *wire.Message, message gjson.Result) error {
 	fields := wire.Members(message)
-	if m.Role = roleOf(wire.ValueOf(fields, "role").Str); m.Role == "" {
+	m.Role = roleOf(wire.ValueOf(fields, "role").Str)
+	if m.Role == "" {
 		return m.Invalid(".role", "must be system, developer, user, assistant or tool")
 	}
 	if wire.ValueOf(fields, "content").Type == gjson.Null && (m.Role == guard.User || m.Role == guard.System) {

@@ -136,7 +136,8 @@ func (s *stream) followText(chunk []byte, value gjson.Result) bool {
 }
 
 func (s *stream) addText(text string) {
-	if s.answer.OutputBytes += len(text); s.choices[0].text.Len() < maxKept {
+	s.answer.OutputBytes += len(text)
+	if s.choices[0].text.Len() < maxKept {
 		s.choices[0].text.WriteString(text)
 	}
 }
@@ -221,7 +222,8 @@ func (s *stream) followCall(chunk, path string, choice *streamedChoice, fragment
 		call = &streamedCall{id: id}
 		choice.calls[index] = call
 	}
-	if choice.lastCall = index; name != "" {
+	choice.lastCall = index
+	if name != "" {
 		call.name = name
 	}
 	arguments := fragment.Get("function.arguments").Str

@@ -66,7 +66,8 @@ func (w *writer) Begin(a *hub.Answer) {
 }
 
 func (w *writer) Open(b *hub.Block) {
-	if w.open = b.Kind; b.Kind == hub.Call {
+	w.open = b.Kind
+	if b.Kind == hub.Call {
 		w.writeCall(lowerCall(b))
 	}
 }

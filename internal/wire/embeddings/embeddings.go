@@ -99,7 +99,8 @@ func (API) Encode(body string, t *wire.Target) []byte {
 func (API) ReadAnswer(root gjson.Result) (wire.Answer, error) {
 	answer := wire.Answer{Other: true, Finish: wire.Stopped}
 	usage := root.Get("usage")
-	if answer.ReadUsage(usage, "prompt", "completion"); answer.Usage == nil {
+	answer.ReadUsage(usage, "prompt", "completion")
+	if answer.Usage == nil {
 		answer.ReadUsage(usage, "total", "completion")
 	}
 	if !root.Get("data.0.embedding").Exists() {

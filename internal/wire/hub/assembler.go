@@ -80,7 +80,8 @@ func (a *Assembler) Add(index int, fragment Block) {
 		a.bad = a.bad || strings.TrimSpace(fragment.Text) != "" // Its arguments were whole JSON.
 		return
 	case b == nil || b.done:
-		if b = a.begin(key); b == nil {
+		b = a.begin(key)
+		if b == nil {
 			return
 		}
 	}
@@ -168,7 +169,8 @@ func (a *Assembler) advance() {
 func (a *Assembler) open(b *growing) {
 	a.beginWriting()
 	a.Writer.Open(&b.Block)
-	if b.open = true; b.text.Len() > 0 {
+	b.open = true
+	if b.text.Len() > 0 {
 		a.Writer.Add(b.text.String())
 	}
 }

@@ -15,7 +15,8 @@ import (
 // ReadAnswer notes what a whole answer holds.
 func (api API) ReadAnswer(root gjson.Result) (wire.Answer, error) {
 	var a hub.Assembler
-	if api.LiftAnswer(root, &a); !root.Get("content").IsArray() {
+	api.LiftAnswer(root, &a)
+	if !root.Get("content").IsArray() {
 		return a.Notes(), wire.ErrMalformed
 	}
 	return a.Notes(), a.Err()
@@ -70,7 +71,8 @@ func liftEnding(message, usage gjson.Result, into *hub.Assembler) {
 		fresh, u.Output = fresh+wire.Count(extra, "input_tokens"), u.Output+wire.Count(extra, "output_tokens")
 		u.Cached, u.CacheWrite = u.Cached+wire.Count(extra, "cache_read_input_tokens"), u.CacheWrite+wire.Count(extra, "cache_creation_input_tokens")
 	}
-	if u.Input = fresh + u.Cached + u.CacheWrite; u.Input > 0 {
+	u.Input = fresh + u.Cached + u.CacheWrite
+	if u.Input > 0 {
 		into.Usage = &u
 	}
 	into.ReasoningTokens = cmp.Or(wire.Count(usage, "output_tokens_details.thinking_tokens"), into.ReasoningTokens)

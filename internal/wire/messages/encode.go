@@ -61,11 +61,13 @@ func unsigned(list gjson.Result, foreign func(int) bool) (messages string, mayTh
 		hasCalls := false
 		for _, block := range blocks {
 			kind := block.Get("type").Str
-			if hasCalls = hasCalls || kind == "tool_use"; kind != "thinking" && kind != "redacted_thinking" || !foreign(i) {
+			hasCalls = hasCalls || kind == "tool_use"
+			if kind != "thinking" && kind != "redacted_thinking" || !foreign(i) {
 				rest = append(rest, block.Raw)
 			}
 		}
-		switch mayThink = !hasCalls || !foreign(i); {
+		mayThink = !hasCalls || !foreign(i)
+		switch {
 		case len(rest) == len(blocks):
 			kept = append(kept, message.Raw)
 		case rest != nil:

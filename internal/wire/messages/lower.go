@@ -183,7 +183,8 @@ func lowerEffort(r *hub.Request, t *wire.Target) (thinking, effort string) {
 
 // budgeted returns thinking that leaves half of the limit for the answer, or "" if that is too little.
 func budgeted(budget, limit int) string {
-	if budget = min(budget, limit/2); budget < leastBudget {
+	budget = min(budget, limit/2)
+	if budget < leastBudget {
 		return ""
 	}
 	return fmt.Sprintf(`{"type":"enabled","budget_tokens":%d}`, budget)

@@ -101,7 +101,8 @@ func isHosted(kind string) bool {
 
 func readMessage(m *wire.Message, message gjson.Result) error {
 	fields := wire.Members(message)
-	if m.Role = guard.Role(wire.ValueOf(fields, "role").Str); m.Role != guard.User && m.Role != guard.Assistant && m.Role != guard.System {
+	m.Role = guard.Role(wire.ValueOf(fields, "role").Str)
+	if m.Role != guard.User && m.Role != guard.Assistant && m.Role != guard.System {
 		return m.Invalid(".role", "must be user or assistant")
 	}
 	for _, field := range fields {
@@ -128,7 +129,8 @@ func readContent(m *wire.Message, path string, content gjson.Result) error {
 	role := m.Role
 	for i, block := range wire.Items(content) {
 		err := readBlock(m, fmt.Sprintf("%s[%d]", path, i), block)
-		if m.Role = role; err != nil {
+		m.Role = role
+		if err != nil {
 			return err
 		}
 	}

@@ -131,7 +131,8 @@ func (w *writer) Add(text string) {
 
 func (w *writer) addText(text string) {
 	if w.waiting {
-		if w.blank.WriteString(text); isBlank(text) {
+		w.blank.WriteString(text)
+		if isBlank(text) {
 			return
 		}
 		text, w.waiting = w.blank.String(), false

@@ -26,7 +26,8 @@ func Expand(r *wire.Request, limit int, lookup func(id string) (data string, err
 	size := len(r.Body)
 	held := func(id string) (items []string, previous string, err error) {
 		data, err := lookup(id)
-		if size += len(data); size > limit {
+		size += len(data)
+		if size > limit {
 			return nil, "", wire.Errorf(wire.RequestTooLarge,
 				"the conversation is larger than %d bytes; start a new one, or raise limits.max_body_mib", limit)
 		}
@@ -103,7 +104,8 @@ func Records(r *wire.Request, answer []byte, withTurn bool) map[string]string {
 	records := map[string]string{}
 	var output []string
 	for _, item := range wire.Items(response.Get("output")) {
-		if output = append(output, item.Raw); item.Get("id").Str != "" {
+		output = append(output, item.Raw)
+		if item.Get("id").Str != "" {
 			records[item.Get("id").Str] = record("", item.Raw)
 		}
 	}

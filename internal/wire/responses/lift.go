@@ -107,7 +107,8 @@ func liftContent(content gjson.Result, isOutput bool) ([]hub.Block, error) {
 		case strings.HasSuffix(kind, "text"):
 			b.Text = part.Get("text").Str
 		case kind == "refusal":
-			if b.Text = part.Get("refusal").Str; isOutput {
+			b.Text = part.Get("refusal").Str
+			if isOutput {
 				b.Kind = hub.Refusal
 			}
 		case part.Get("file_id").Str != "":

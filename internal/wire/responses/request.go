@@ -114,7 +114,8 @@ func roleOf(item gjson.Result) guard.Role {
 
 func readItem(m *wire.Message, item gjson.Result) error {
 	kind, fields := kindOf(item), wire.Members(item)
-	switch m.Role = roleOf(item); {
+	m.Role = roleOf(item)
+	switch {
 	case m.Role == "":
 		return m.Invalid(".role", "must be system, developer, user or assistant")
 	case kind == "message" && wire.ValueOf(fields, "content").Type == gjson.Null:

@@ -33,7 +33,8 @@ func lines(name string) ([]string, error) {
 	data, err := textFiles.ReadFile("text/" + name)
 	var kept []string
 	for line := range strings.Lines(string(data)) {
-		if line = strings.TrimSpace(line); line != "" && !strings.HasPrefix(line, "# ") {
+		line = strings.TrimSpace(line)
+		if line != "" && !strings.HasPrefix(line, "# ") {
 			kept = append(kept, line)
 		}
 	}

@@ -201,7 +201,8 @@ func (r *Row) settle(mean, variance, fade float64) {
 			w := t.Lane.At(int(id))
 			// In terms of precision p = 1/(1-Settled): p = 1 + keep*(p-1) + gain.
 			added := keep*w.Settled + gain*(1-w.Settled)
-			if w.Settled = added / (added + 1 - w.Settled); w.Settled > MaxSettled {
+			w.Settled = added / (added + 1 - w.Settled)
+			if w.Settled > MaxSettled {
 				w.Settled = MaxSettled
 			}
 		}
