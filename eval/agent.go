@@ -63,7 +63,11 @@ func (d *Dataset) askAgent(ctx context.Context, s *searcher, options Options, me
 	}
 	n := report.Number(figures.Rows)
 	for _, w := range ways {
-		w.Score, w.Cited, w.Steps, w.Tokens, w.Cost = w.Score/n, w.Cited/n, w.Steps/n, w.Tokens/n, w.Cost/n
+		w.Score /= n
+		w.Cited /= n
+		w.Steps /= n
+		w.Tokens /= n
+		w.Cost /= n
 		figures.Ways = append(figures.Ways, w)
 	}
 	return figures, nil
@@ -124,7 +128,9 @@ func (a *agentRun) chat(ctx context.Context, r *row, call engine.Call, model, in
 		options.Set(key, gjson.GetBytes(r.raw, key)).Set(key, gjson.GetBytes(r.raw, "osr."+key))
 	}
 	options["tag"], options["toolbox"] = "eval", call.Only != nil
-	call.Key, call.Terms, call.Header = r.key, a.terms[r.key], r.header.Clone()
+	call.Key = r.key
+	call.Terms = a.terms[r.key]
+	call.Header = r.header.Clone()
 	call.Header.Add("X-OSR-Max-Cost", max(a.Budget, 0).String())
 	// An answer drawn from an on-premises corpus may quote it.
 	if c, _ := a.corpusOf(r); c == nil || c.OnPrem {

@@ -95,7 +95,9 @@ func (d *Dataset) compareMethods(ctx context.Context, searcher *searcher, gate G
 				s.Distracted = append(s.Distracted, figures)
 				continue
 			case method == search.Auto:
-				s.Recall, s.NDCG, trials = figures.Recall, figures.NDCG, d.searchTrials(found)
+				s.Recall = figures.Recall
+				s.NDCG = figures.NDCG
+				trials = d.searchTrials(found)
 			}
 			s.Methods = append(s.Methods, figures)
 		}
@@ -127,7 +129,8 @@ func (d *Dataset) prepareSearch(ctx context.Context, searcher *searcher, progres
 				return nil, "", d.at(r, fmt.Errorf("the corpus has no document %q; %s", path, suggest.Fix(path, corpus.documents)))
 			}
 		}
-		distractors, embedders = append(distractors, r.distractors(corpus.documents)), append(embedders, corpus.embedder)
+		distractors = append(distractors, r.distractors(corpus.documents))
+		embedders = append(embedders, corpus.embedder)
 	}
 	slices.Sort(embedders)
 	if embedders[0] == "" {
@@ -187,7 +190,8 @@ func (d *Dataset) searchTrials(found []hits) []*trial {
 		t := newTrial(r)
 		t.Entry = found[i].entry
 		if recall(found[i].paths, r.relevant) == 0 {
-			t.Verdict, t.Why = report.Wrong, fmt.Sprintf("%s is not among the first %d", r.relevant[0], recallDepth)
+			t.Verdict = report.Wrong
+			t.Why = fmt.Sprintf("%s is not among the first %d", r.relevant[0], recallDepth)
 		}
 		trials[i] = t
 	}

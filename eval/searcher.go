@@ -61,7 +61,9 @@ func withSearcher(ctx context.Context, config *configs.Config, corpus string, co
 
 	// Trials would blur the figures, and a sampling judge would spend outside the agent's budget.
 	steady := *config
-	steady.Explore, steady.Judge.Entry, steady.Toolbox.Chat = 0, "", configs.OnRequest
+	steady.Explore = 0
+	steady.Judge.Entry = ""
+	steady.Toolbox.Chat = configs.OnRequest
 	if s.engine, err = engine.New(ctx, &steady, book, slog.New(slog.DiscardHandler)); err != nil {
 		return err
 	}

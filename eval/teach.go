@@ -59,7 +59,9 @@ func (d *Dataset) teach(r *row, routing *engine.Explanation) []learn.Outcome {
 	for _, id := range d.ids {
 		lesson := learn.Outcome{Features: routing.Features, Graded: true}
 		if o, ok := r.outcomes[id]; ok {
-			lesson.Score, lesson.Observed, lesson.OutputTokens = *o.Score, true, o.Output
+			lesson.Score = *o.Score
+			lesson.Observed = true
+			lesson.OutputTokens = o.Output
 		} else if slices.Contains(r.expect, id) {
 			lesson.Score = 1
 		} else if !slices.Contains(rivals, id) {

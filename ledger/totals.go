@@ -41,8 +41,11 @@ func (t Totals) Plus(u Totals) Totals {
 // sums undoes sums.totals, but for the rounding of the mean latency.
 func (t Totals) sums() sums {
 	s := sumsOf(&Request{Usage: t.Usage, Cost: t.Cost, Baseline: t.Baseline, Ceiling: t.Ceiling, KeptOut: t.KeptOut})
-	s[sumRequests], s[sumFailed], s[sumEstimated] = int64(t.Requests), int64(t.Failed), int64(t.Estimated)
-	s[sumWouldSave], s[sumLatency] = int64(t.WouldSave), int64(math.Round(t.LatencyMS*1e3))*int64(t.Requests-t.Failed)
+	s[sumRequests] = int64(t.Requests)
+	s[sumFailed] = int64(t.Failed)
+	s[sumEstimated] = int64(t.Estimated)
+	s[sumWouldSave] = int64(t.WouldSave)
+	s[sumLatency] = int64(math.Round(t.LatencyMS*1e3)) * int64(t.Requests-t.Failed)
 	s[sumGraded] = int64(t.Graded)
 	if t.Quality != nil {
 		s[sumScore] = int64(math.Round(*t.Quality * 1e6 * float64(t.Graded)))

@@ -58,7 +58,8 @@ func (a *app) checkCommand() *cobra.Command {
 			for _, id := range listing.Unheard {
 				warnings = append(warnings, configs.Problem{File: config.File, What: fmt.Sprintf("the tools of %q are not yet known", id), Fix: `run "osr index"`})
 			}
-			result.OK, result.Warnings = true, append(result.Warnings, slices.Concat(config.Warnings, listing.Warnings, warnings)...)
+			result.OK = true
+			result.Warnings = append(result.Warnings, slices.Concat(config.Warnings, listing.Warnings, warnings)...)
 			return a.show(cmd, result, func(p page) {
 				for _, warning := range result.Warnings {
 					cmd.PrintErrln("warning:", warning)

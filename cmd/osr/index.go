@@ -87,8 +87,9 @@ func (a *app) index(cmd *cobra.Command, e *engine.Engine, corpora []*configs.Cor
 		stats, err := e.Index(cmd.Context(), c, bar.show)
 		bar.end()
 		if errors.Is(err, embed.ErrMissing) {
-			stats.Notes, err = append(stats.Notes, "grep and fts work, but vector and hybrid need "+embed.Default+
-				"; let `osr index` reach the model hub, or give the corpus a model_folder or an embedding entry"), nil
+			stats.Notes = append(stats.Notes, "grep and fts work, but vector and hybrid need "+embed.Default+
+				"; let `osr index` reach the model hub, or give the corpus a model_folder or an embedding entry")
+			err = nil
 		}
 		if err == nil || errors.Is(err, corpus.ErrNoVectors) {
 			done = append(done, indexed{c.ID, stats})

@@ -34,7 +34,9 @@ func (a *app) keysCommand() *cobra.Command {
 	list := &cobra.Command{Use: "list", Short: "List the keys and what they have spent", Args: cobra.NoArgs, RunE: a.onLedger(withLedgerOrEmpty, a.listKeys)}
 	revoke := &cobra.Command{Use: "revoke NAME", Short: "End a key at once", Args: cobra.ExactArgs(1), RunE: a.onLedger(withLedgerOrEmpty, a.revokeKey)}
 	cmd := &cobra.Command{Use: "keys", Short: "Manage the keys that clients send", Args: cobra.NoArgs, RunE: list.RunE}
-	create.PreRunE, update.PreRunE, revoke.PreRunE = a.checkFormat, a.checkFormat, a.checkFormat
+	create.PreRunE = a.checkFormat
+	update.PreRunE = a.checkFormat
+	revoke.PreRunE = a.checkFormat
 	cmd.AddCommand(create, update, list, revoke)
 	return cmd
 }

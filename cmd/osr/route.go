@@ -43,7 +43,10 @@ func (a *app) routeCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			question.Key, question.Terms, question.Header, question.Kind = call.Key, call.Terms, call.Header, catalogue.Kind(kind)
+			question.Key = call.Key
+			question.Terms = call.Terms
+			question.Header = call.Header
+			question.Kind = catalogue.Kind(kind)
 			if weights != "" {
 				question.Header.Add("X-OSR-Weights", weights)
 			}

@@ -53,7 +53,9 @@ func newChart(periods []ledger.Period, unit time.Duration, end time.Time) chart 
 	case unit < day:
 		c.Step, layout = "hour", "Mon 15:04"
 	case length >= mostBars*7*day:
-		c.Step, step, layout = "period", (length/mostBars + day).Truncate(day), "Jan 2006"
+		c.Step = "period"
+		step = (length/mostBars + day).Truncate(day)
+		layout = "Jan 2006"
 	case length >= mostBars*day:
 		c.Step, step, layout = "week", 7*day, "2 Jan 2006"
 	}
@@ -72,7 +74,9 @@ func newChart(periods []ledger.Period, unit time.Duration, end time.Time) chart 
 	for i := range c.Bars {
 		b := &c.Bars[i]
 		b.When = first.Add(step * time.Duration(i)).Format(layout)
-		b.X, b.Middle, b.Width = (float64(i)+0.14)*slot, (float64(i)+0.5)*slot, 0.72*slot
+		b.X = (float64(i) + 0.14) * slot
+		b.Middle = (float64(i) + 0.5) * slot
+		b.Width = 0.72 * slot
 		b.Whole, b.Spent = rising(max(b.Cost, b.Baseline)), rising(min(b.Cost, b.Baseline))
 		if i%every == every/2 {
 			b.Label = b.When
@@ -117,7 +121,8 @@ type term struct {
 func scoreBars(scores []ledger.Score) []scoreBar {
 	var left, right float64
 	for _, s := range scores {
-		left, right = max(left, -float64(s.Cost+s.Speed)), max(right, float64(s.Quality+s.Safety))
+		left = max(left, -float64(s.Cost+s.Speed))
+		right = max(right, float64(s.Quality+s.Safety))
 	}
 	whole := max(left+right, 1e-9)
 	bars := make([]scoreBar, len(scores))

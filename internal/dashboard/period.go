@@ -51,7 +51,8 @@ func readPeriod(r *http.Request) (*period, error) {
 	case days > 0:
 		p.Filter, p.Words = rankings.LastDays(days), fmt.Sprintf("The last %d days", days)
 	case p.Preset == "24h":
-		p.Since, p.Words = time.Now().UTC().Truncate(time.Hour).Add(time.Hour-day), "The last 24 hours"
+		p.Since = time.Now().UTC().Truncate(time.Hour).Add(time.Hour - day)
+		p.Words = "The last 24 hours"
 	case p.Preset == "all":
 		p.Words = "All time"
 	default:
@@ -66,7 +67,9 @@ func (p *period) readDates() error {
 	if firstErr != nil || lastErr != nil || last.Before(first) {
 		return problem(http.StatusBadRequest, "Give dates such as 2026-01-31, with the first no later than the last.")
 	}
-	p.Since, p.Until, p.Words = first, last.Add(day), "From "+cmp.Or(p.From, "the start")+" to "+cmp.Or(p.To, "now")
+	p.Since = first
+	p.Until = last.Add(day)
+	p.Words = "From " + cmp.Or(p.From, "the start") + " to " + cmp.Or(p.To, "now")
 	return nil
 }
 

@@ -40,7 +40,8 @@ func (s sessions) cookie(r *http.Request, secret string, until time.Time) *http.
 	}
 	if secret != "" {
 		plain := append(binary.BigEndian.AppendUint64(nil, uint64(until.Unix())), secret...)
-		cookie.Value, cookie.MaxAge = base64.RawURLEncoding.EncodeToString(s.seal.Seal(nil, nil, plain, nil)), int(sessionLife.Seconds())
+		cookie.Value = base64.RawURLEncoding.EncodeToString(s.seal.Seal(nil, nil, plain, nil))
+		cookie.MaxAge = int(sessionLife.Seconds())
 	}
 	return cookie
 }
@@ -79,7 +80,8 @@ func (d *Dashboard) askForKey(w http.ResponseWriter, r *http.Request, err error,
 	if !ok || refusal.Code != "invalid_api_key" && refusal.Code != "admin_key_required" {
 		return err
 	}
-	form.NotAdmin, form.Public = refusal.Code == "admin_key_required", d.engine.Config().PublicRankings
+	form.NotAdmin = refusal.Code == "admin_key_required"
+	form.Public = d.engine.Config().PublicRankings
 	return d.render(w, r, view{Page: "sign-in", Title: "Sign in", Status: refusal.Status, Outside: true, Data: form})
 }
 

@@ -40,7 +40,10 @@ func InventHistory(ctx context.Context, e *engine.Engine, samples []Sample) erro
 	for _, at := range moments(random, time.Now().UTC()) {
 		o := lots[random.IntN(len(lots))]
 		row := resized(*o.row, 4+random.IntN(24), 0.7+random.ExpFloat64()/2)
-		row.ID, row.Time, row.Key, row.CompletionID = ledger.NewRequestID(at), at, o.key, ""
+		row.ID = ledger.NewRequestID(at)
+		row.Time = at
+		row.Key = o.key
+		row.CompletionID = ""
 		rows = append(rows, row)
 		if row.Entry != "" && random.Float64() < gradedShare {
 			grades[row.ID] = 0

@@ -116,7 +116,8 @@ func (x *exchange) inheritPrevious(ctx context.Context) error {
 			x.findings.unmaskable = true
 		}
 	}
-	x.holder, x.query.Pinned = conversation.Author{Entry: row.Entry, Provider: row.Provider}, row.Entry
+	x.holder = conversation.Author{Entry: row.Entry, Provider: row.Provider}
+	x.query.Pinned = row.Entry
 
 	// The provider bills the whole conversation as input again.
 	hidden := row.Input + row.Output

@@ -80,7 +80,9 @@ func (p *plan) equip(ctx context.Context, learned *learn.State) error {
 	for message, author := range p.sealedBy {
 		sealedBy[message+len(equipped.Messages)-len(p.request.Messages)] = author
 	}
-	*p.request, p.query.Size, p.sealedBy = *equipped, equipped.Size, sealedBy
+	*p.request = *equipped
+	p.query.Size = equipped.Size
+	p.sealedBy = sealedBy
 	return nil
 }
 

@@ -180,7 +180,9 @@ func (l *loop) addToTotal(step *Receipt) {
 }
 
 func (l *loop) describe(step *Receipt) {
-	l.receipt.Entry, l.receipt.MovedBy, l.receipt.OutputLimit = step.Entry, step.MovedBy, step.OutputLimit
+	l.receipt.Entry = step.Entry
+	l.receipt.MovedBy = step.MovedBy
+	l.receipt.OutputLimit = step.OutputLimit
 }
 
 // bind holds a step to all that its loop has gathered.

@@ -61,7 +61,9 @@ func (e *Engine) Statuses() map[string]Status {
 	for id, entry := range setup.entries {
 		status := Status{Learned: e.learner.State().Summary(router.Prior(entry))}
 		if t := setup.targets[id]; t != nil {
-			status.Callable, status.Ailing, status.Throttled = true, t.health.Ailing(now), t.health.Throttled(now)
+			status.Callable = true
+			status.Ailing = t.health.Ailing(now)
+			status.Throttled = t.health.Throttled(now)
 		}
 		statuses[id] = status
 	}

@@ -34,13 +34,16 @@ func (x *exchange) record(ending error) error {
 	}
 	if err != nil {
 		withheld := *row // The ledger keeps the row, to write it once it can.
-		withheld.Status, withheld.Error = wire.LedgerUnavailable.Status(), string(wire.LedgerUnavailable)
+		withheld.Status = wire.LedgerUnavailable.Status()
+		withheld.Error = string(wire.LedgerUnavailable)
 		x.publish(&withheld)
 		x.log.Error("the ledger cannot be written, so osr withholds this answer and starts no calls", "request", row.ID, "error", err)
 		return ledgerUnavailable()
 	}
 	x.publish(row)
-	x.receipt.Recorded, x.receipt.Cost, x.receipt.Baseline = true, row.Cost, row.Baseline
+	x.receipt.Recorded = true
+	x.receipt.Cost = row.Cost
+	x.receipt.Baseline = row.Baseline
 	return nil
 }
 
@@ -123,8 +126,13 @@ func (x *exchange) account(row *ledger.Request) {
 		}
 	}
 	if a != nil {
-		row.Entry, row.Provider, row.Region, row.OnPrem = a.entry.ID, a.entry.Provider, a.entry.Region, a.entry.OnPrem
-		row.Usage, row.CompletionID, row.CutByLimit = a.usage, a.answer.ID, a.cutByLimit()
+		row.Entry = a.entry.ID
+		row.Provider = a.entry.Provider
+		row.Region = a.entry.Region
+		row.OnPrem = a.entry.OnPrem
+		row.Usage = a.usage
+		row.CompletionID = a.answer.ID
+		row.CutByLimit = a.cutByLimit()
 	}
 
 	// An answer that the provider broke off is worth nothing. One that the

@@ -102,7 +102,9 @@ func (x *exchange) forward(call *provider.Call, stream wire.Stream, a *attempt) 
 // commit settles that this attempt's answer is the client's.
 func (x *exchange) commit(a *attempt) {
 	x.served = a
-	x.receipt.Entry, x.receipt.OutputLimit, x.receipt.LeftOut = a.entry.ID, a.allowance.Output, a.leftOut
+	x.receipt.Entry = a.entry.ID
+	x.receipt.OutputLimit = a.allowance.Output
+	x.receipt.LeftOut = a.leftOut
 	if x.route == ledger.Forced {
 		x.receipt.MovedBy = x.decision.MovedBy
 	}

@@ -42,7 +42,10 @@ func (p *plan) weighRelevance(learned *learn.State) {
 // rankKind ranks the entries of another kind for a request, under this plan's rules and findings.
 func (p *plan) rankKind(kind catalogue.Kind, request *bridge.Request, learned *learn.State) *router.Decision {
 	other := &plan{setup: p.setup, request: request, history: &conversation.History{}, holder: p.holder, query: p.query}
-	other.query.Kind, other.query.Named, other.query.Pinned, other.query.Needs = kind, "", "", nil
+	other.query.Kind = kind
+	other.query.Named = ""
+	other.query.Pinned = ""
+	other.query.Needs = nil
 	_ = other.decide(learned) // The decision itself says that nothing fits.
 	return other.decision
 }

@@ -185,7 +185,10 @@ func (q *searchExchange) take(a *attempt, result corpus.Result, outside bool) {
 		a.defect = "found nothing"
 	}
 	q.served, q.receipt.Entry = a, a.entry.ID
-	q.answer.Entry, q.answer.Hits, q.answer.Corpus, q.answer.OnPrem = a.entry.ID, append([]corpus.Hit{}, result.Hits...), "", false
+	q.answer.Entry = a.entry.ID
+	q.answer.Hits = append([]corpus.Hit{}, result.Hits...)
+	q.answer.Corpus = ""
+	q.answer.OnPrem = false
 	if !outside {
 		q.answer.Corpus, q.answer.OnPrem = q.scope.Corpus.ID, q.scope.Corpus.OnPrem
 	}

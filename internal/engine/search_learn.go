@@ -96,7 +96,11 @@ func (q *searchExchange) rememberHits() {
 // addTrace completes a search's row, and returns what the search teaches by itself.
 // osr claims no saving for a search: nobody can say what the client would have used.
 func (x *exchange) addTrace(row *ledger.Request) (outcomes []ledger.Outcome, err error) {
-	row.BaselineEntry, row.Baseline, row.BaselineKnown, row.CeilingEntry, row.Ceiling = row.Entry, row.Cost, false, row.Entry, row.Cost
+	row.BaselineEntry = row.Entry
+	row.Baseline = row.Cost
+	row.BaselineKnown = false
+	row.CeilingEntry = row.Entry
+	row.Ceiling = row.Cost
 	if x.trace == nil {
 		return nil, nil
 	}

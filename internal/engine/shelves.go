@@ -22,7 +22,8 @@ const (
 // openShelves settles the places that a reload cannot change.
 func (e *Engine) openShelves(config *configs.Config) {
 	if config.Database == "" {
-		e.conversations, e.retrieved.Shelf = conversation.NewMemory(e.ledger.Secret(), nil), shelf.NewMemory()
+		e.conversations = conversation.NewMemory(e.ledger.Secret(), nil)
+		e.retrieved.Shelf = shelf.NewMemory()
 		return
 	}
 	e.conversations = conversation.NewMemory(e.ledger.Secret(), e.ledger.Shelf(conversationShelf))

@@ -152,7 +152,8 @@ func (s *toolSession) use(ctx context.Context, name string, arguments []byte) (T
 
 func (s *toolSession) newToolCall(name string) *toolCall {
 	x := s.newExchange(Call{Header: s.call.Header, Key: s.call.Key, Terms: s.call.Terms})
-	x.spent, x.plan = s.spent, &plan{
+	x.spent = s.spent
+	x.plan = &plan{
 		setup: s.setup, policy: s.policy, tag: s.tag, route: ledger.Named,
 		request: bridge.Of(&wire.Request{View: wire.View{Model: "osr/" + name}}),
 		query: router.Request{

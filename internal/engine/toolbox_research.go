@@ -145,7 +145,9 @@ func (t *toolCall) delegate(ctx context.Context, question string, readings []*re
 // shareCap returns the rules for each of n model calls that run at once, so that together they keep to the cost cap.
 func (t *toolCall) shareCap(n int) []router.Rule {
 	probe := t.query
-	probe.Kind, probe.Weights, probe.Features = catalogue.Model, t.policy.Weights, learn.Read(nil, false)
+	probe.Kind = catalogue.Model
+	probe.Weights = t.policy.Weights
+	probe.Features = learn.Read(nil, false)
 	applied := t.setup.router.Route(&probe, t.learner.State()).Rules
 	rules := slices.Clone(t.query.Rules)
 	for _, rule := range slices.Concat(t.setup.Config.Rules, t.query.Rules) {
@@ -166,7 +168,8 @@ func (t *toolCall) prove(ctx context.Context, readings []*reading) string {
 		total += len(r.findings)
 		r.findings = slices.DeleteFunc(r.findings, func(f toolbox.Finding) bool { return !f.Stands(evidence) })
 		for _, f := range r.findings {
-			sources, claims = append(sources, toolbox.Passage{Source: r.Source, Date: r.Date, Text: f.Quote}.String()), append(claims, f.Claim)
+			sources = append(sources, toolbox.Passage{Source: r.Source, Date: r.Date, Text: f.Quote}.String())
+			claims = append(claims, f.Claim)
 		}
 	}
 	checks := fmt.Sprintf("Quotations and figures: %d findings checked, %d dropped.", total, total-len(claims))

@@ -63,7 +63,9 @@ func resultOf(answer *search.Answer) toolbox.Result {
 func (t *toolCall) runSearch(ctx context.Context, call Call, request search.Request) (*search.Answer, error) {
 	request.Client, request.Model = t.session.client, t.session.model
 	if only := t.session.call.Only; only != nil {
-		request.Corpus, request.Method, request.Delivery = only.Corpus, only.Method, only.Delivery
+		request.Corpus = only.Corpus
+		request.Method = only.Method
+		request.Delivery = only.Delivery
 		request.Client = "osr eval" // Under another name than its reads, which then teach nothing.
 	}
 	answer, receipt, err := (&searchExchange{exchange: t.newExchange(call), asked: request, forTool: true}).serve(ctx)

@@ -57,7 +57,9 @@ func (t *toolCall) verifyClaims(ctx context.Context, answer string, report *veri
 	size := 0
 	for _, s := range report.Sources {
 		p := toolbox.Passage{Source: s.Path, Text: s.Text}
-		passages, sources, size = append(passages, p), append(sources, p.String()), size+len(s.Text)
+		passages = append(passages, p)
+		sources = append(sources, p.String())
+		size += len(s.Text)
 	}
 	claims := verify.Claims(answer)
 	switch {

@@ -110,7 +110,8 @@ func (t *turn) message(w http.ResponseWriter, r *http.Request) {
 		for _, delta := range append(deltas, last...) {
 			events = append(events, object{"type": "content_block_delta", "index": index, "delta": delta})
 		}
-		events, content = append(events, object{"type": "content_block_stop", "index": index}), append(content, with(empty, whole))
+		events = append(events, object{"type": "content_block_stop", "index": index})
+		content = append(content, with(empty, whole))
 	}
 	if t.calls == nil {
 		add(object{"type": "text", "text": ""}, object{"text": t.text}, "text_delta", "text", t.text)
@@ -181,7 +182,8 @@ func (t *turn) response(w http.ResponseWriter, r *http.Request) {
 		"input_tokens_details": object{"cached_tokens": 20, "cache_write_tokens": 0}, "output_tokens_details": object{"reasoning_tokens": 0},
 	}})
 	if t.cut {
-		whole["status"], whole["incomplete_details"] = "incomplete", object{"reason": "max_output_tokens"}
+		whole["status"] = "incomplete"
+		whole["incomplete_details"] = object{"reason": "max_output_tokens"}
 	}
 	send(fmt.Sprint(whole["status"]), object{"response": whole})
 	t.send(w, r, whole, events)

@@ -53,18 +53,27 @@ func Read(api wire.API, reply Reply) (Answer, error) {
 	}
 	switch api {
 	case wire.Messages:
-		a.Text, a.Reasoning, a.Finish = join("content.#.text"), join("content.#.thinking"), root.Get("stop_reason").Str
+		a.Text = join("content.#.text")
+		a.Reasoning = join("content.#.thinking")
+		a.Finish = root.Get("stop_reason").Str
 		a.Cached, a.Output = count("cache_read_input_tokens"), count("output_tokens")
-		a.Input, a.History = count("input_tokens")+a.Cached, `{"role":"assistant","content":`+root.Get("content").Raw+"}"
+		a.Input = count("input_tokens") + a.Cached
+		a.History = `{"role":"assistant","content":` + root.Get("content").Raw + "}"
 		calls(`content.#(type=="tool_use")#`, "id", "name", "input")
 	case wire.Responses:
-		a.Text, a.Reasoning, a.Finish = join("output.#.content.#.text"), join("output.#.summary.#.text"), root.Get("status").Str
-		a.Input, a.Cached, a.Output = count("input_tokens"), count("input_tokens_details.cached_tokens"), count("output_tokens")
+		a.Text = join("output.#.content.#.text")
+		a.Reasoning = join("output.#.summary.#.text")
+		a.Finish = root.Get("status").Str
+		a.Input = count("input_tokens")
+		a.Cached = count("input_tokens_details.cached_tokens")
+		a.Output = count("output_tokens")
 		a.History = strings.TrimSuffix(strings.TrimPrefix(root.Get("output").Raw, "["), "]")
 		calls(`output.#(type=="function_call")#`, "call_id", "name", "arguments")
 	default:
 		message := root.Get("choices.0.message")
-		a.Text, a.Finish, a.History = message.Get("content").Str, root.Get("choices.0.finish_reason").Str, message.Raw
+		a.Text = message.Get("content").Str
+		a.Finish = root.Get("choices.0.finish_reason").Str
+		a.History = message.Raw
 		a.Reasoning = cmp.Or(message.Get("reasoning_content").Str, message.Get("reasoning").Str)
 		a.Input, a.Cached = count("prompt_tokens"), count("prompt_tokens_details.cached_tokens")
 		a.Output = count("total_tokens") - a.Input
@@ -129,7 +138,9 @@ func joinMessage(events []string) (string, error) {
 		case kind == "message_start":
 			whole = event.Get("message").Raw
 		case kind == "content_block_start":
-			whole, open, input = wire.SetRaw(whole, path, event.Get("content_block").Raw), true, ""
+			whole = wire.SetRaw(whole, path, event.Get("content_block").Raw)
+			open = true
+			input = ""
 		case kind == "content_block_delta":
 			input += event.Get("delta.partial_json").Str
 			if field := strings.TrimSuffix(event.Get("delta.type").Str, "_delta"); field != "input_json" {

@@ -69,7 +69,8 @@ func Imitates(kind string) http.HandlerFunc {
 
 func newTurn(kind string, request gjson.Result) *turn {
 	t := &turn{kind: kind, request: request, text: Greeting}
-	t.cut, t.broke = strings.Contains(request.Raw, "(cut)"), strings.Contains(request.Raw, "(break)")
+	t.cut = strings.Contains(request.Raw, "(cut)")
+	t.broke = strings.Contains(request.Raw, "(break)")
 	masked := placeholder.FindString(request.Raw)
 	switch forecasts := forecast.FindAllString(strings.ReplaceAll(request.Raw, `\u00fc`, "ü"), -1); {
 	case forecasts != nil:

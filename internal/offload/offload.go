@@ -153,7 +153,9 @@ func (r Result) Read(offset, limit, most int) (folder.Page, error) {
 		}
 		size, lines = size+len(line), lines+1
 	}
-	page.Text, page.EndLine, page.Date = page.Text[:size], page.Line+lines-1, ""
+	page.Text = page.Text[:size]
+	page.EndLine = page.Line + lines - 1
+	page.Date = ""
 	return page, err
 }
 

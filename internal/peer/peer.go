@@ -88,7 +88,8 @@ func (t *Trace) note(response *http.Response, connected bool) {
 	defer t.mu.Unlock()
 	t.seen.Tried, t.seen.Status = true, 0
 	if response != nil {
-		t.seen.Status, t.seen.RetryAfter = response.StatusCode, provider.RetryAfter(response.Header)
+		t.seen.Status = response.StatusCode
+		t.seen.RetryAfter = provider.RetryAfter(response.Header)
 	}
 	turnedAway := t.seen.Status/100 == 3 || t.seen.Status/100 == 4
 	t.seen.Taken = t.seen.Taken || (connected || response != nil) && !turnedAway
@@ -120,9 +121,11 @@ func (s Seen) Failure(ctx context.Context, err error) *provider.Failure {
 	case s.Status >= http.StatusBadRequest:
 		f.Cause, f.Detail = provider.Account, status+": check its url and key"
 	case s.Status >= http.StatusMultipleChoices:
-		f.Cause, f.Detail = provider.Account, status+": osr follows no redirect, so give the final url"
+		f.Cause = provider.Account
+		f.Detail = status + ": osr follows no redirect, so give the final url"
 	case s.Status != 0:
-		f.Cause, f.Detail = provider.Garbled, "the answer broke off or is not one of the protocol"
+		f.Cause = provider.Garbled
+		f.Detail = "the answer broke off or is not one of the protocol"
 	case !s.Taken:
 		f.Detail = "could not connect"
 	}

@@ -151,7 +151,8 @@ func (s *source) classifier() *classifier {
 	for i := uint32(0); i < header[2] && s.err == nil; i++ {
 		position := c.position(string(take[byte](s)))
 		s.require(uint32(position) == i)
-		c.classes[position].examples, c.classes[position].vector = s.numbers(1)[0], s.moderate(take[float32](s))
+		c.classes[position].examples = s.numbers(1)[0]
+		c.classes[position].vector = s.moderate(take[float32](s))
 	}
 	numbers, values := take[uint32](s), s.moderate(take[float32](s))
 	for len(numbers) > 0 && s.require(len(numbers) >= 3 && int64(numbers[2]) <= int64(min(len(numbers)-3, len(values)))) {

@@ -127,7 +127,8 @@ func (s *state) offersOf(p *configs.Peer, l *Listing) (offers []offer) {
 	}
 	if m.agent != nil {
 		entry := p.Entry
-		entry.Description, entry.Examples = cmp.Or(entry.Description, m.said.Card.Description), m.said.Card.Examples
+		entry.Description = cmp.Or(entry.Description, m.said.Card.Description)
+		entry.Examples = m.said.Card.Examples
 		if !s.admits(&entry, l) {
 			entry = p.Entry
 		}
@@ -144,7 +145,10 @@ func (s *state) offersOf(p *configs.Peer, l *Listing) (offers []offer) {
 			continue
 		}
 		entry := p.Entry
-		entry.ID, entry.Model, entry.Description, entry.InputSchema = tool.Name, tool.Name, tool.Description, tool.InputSchema
+		entry.ID = tool.Name
+		entry.Model = tool.Name
+		entry.Description = tool.Description
+		entry.InputSchema = tool.InputSchema
 		if s.admits(&entry, l) {
 			offers = append(offers, offer{p.ID, entry, Item{Name: tool.Name, Server: m.server, Timeout: p.Timeout, Down: m.down}})
 		}

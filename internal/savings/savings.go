@@ -119,7 +119,9 @@ func (st *Statement) headline(s *ledger.Summary) {
 	case ledger.BasisKnown:
 		st.Basis = against(s, ledger.AccountKnown, "")
 	case ledger.BasisCeiling:
-		gain, loss, st.Basis = "Saved at most", "Lost at least", against(s, ledger.AccountCeiling, ", the most expensive model")
+		gain = "Saved at most"
+		loss = "Lost at least"
+		st.Basis = against(s, ledger.AccountCeiling, ", the most expensive model")
 	case ledger.BasisObserved:
 		observed := s.Group(ledger.ByRoute, string(ledger.Observed))
 		gain, loss = "Would have saved", "Would have lost"
@@ -170,7 +172,8 @@ func (st *Statement) lines(s *ledger.Summary) {
 	st.Total = Line{Label: "All together", Totals: s.Totals}
 	add := func(label string, t ledger.Totals, atMost bool) {
 		if t.Requests > 0 {
-			st.Lines, st.Total.AtMost = append(st.Lines, Line{label, t, atMost}), st.Total.AtMost || atMost
+			st.Lines = append(st.Lines, Line{label, t, atMost})
+			st.Total.AtMost = st.Total.AtMost || atMost
 		}
 	}
 	for _, baseline := range s.Account(ledger.AccountKnown).Parts {

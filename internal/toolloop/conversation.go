@@ -62,7 +62,8 @@ func New(r *wire.Request, tools []toolbox.Definition) *Conversation {
 		name := Prefix + d.Name
 		if _, isTaken := taken[name]; !isTaken {
 			function := wire.Object{"name": name, "description": d.Description, "parameters": d.Schema()}
-			c.names, c.ours = append(c.names, name), append(c.ours, string(wire.Object{"type": "function", "function": function}.JSON()))
+			c.names = append(c.names, name)
+			c.ours = append(c.ours, string(wire.Object{"type": "function", "function": function}.JSON()))
 		}
 	}
 	return c

@@ -51,7 +51,11 @@ func NewJoiner(r *wire.Request) *Joiner {
 // NextStep forgets the message that has arrived.
 func (j *Joiner) NextStep() {
 	j.spoke = !j.structured && (j.spoke || j.texts["content"] != nil)
-	j.texts, j.calls, j.details, j.waiting, j.size = map[string]*strings.Builder{}, map[int64]*piece{}, map[int64]*piece{}, nil, 0
+	j.texts = map[string]*strings.Builder{}
+	j.calls = map[int64]*piece{}
+	j.details = map[int64]*piece{}
+	j.waiting = nil
+	j.size = 0
 }
 
 // Next takes an event of the current step and returns those that the client gets now.

@@ -104,7 +104,9 @@ func Answer(answer string, citations []string, retrieved func(path string) (Sour
 	}
 	if len(evidence) == 0 {
 		const why = "no retrieved source is cited"
-		r.Quotations.Skipped, r.Figures.Skipped, r.Claims.Skipped = why, why, why
+		r.Quotations.Skipped = why
+		r.Figures.Skipped = why
+		r.Claims.Skipped = why
 		return r
 	}
 	for i, line := range lines {

@@ -206,7 +206,8 @@ func (r *Request) AddText(text guard.Text, at Place, value gjson.Result) {
 // addMember hands the guard a key and its value, whatever that is, as one text.
 // The key may be personal data itself, and tells the guard what the value is.
 func (r *Request) addMember(role guard.Role, at Place, m Member) {
-	r.Texts, r.Places = append(r.Texts, guard.Text{Role: role, Content: m.In(r.Body), JSON: true}), append(r.Places, at)
+	r.Texts = append(r.Texts, guard.Text{Role: role, Content: m.In(r.Body), JSON: true})
+	r.Places = append(r.Places, at)
 	r.spans = append(r.spans, span{m.start, m.end(), false})
 }
 
@@ -218,7 +219,8 @@ func (r *Request) measure() {
 	if r.Tools != "" {
 		framing += toolsBound
 	}
-	size.Input, framing = size.Input+tokens.OfBytes(r.sealedBytes), framing+tokens.OfBytes(r.sealedBytes)
+	size.Input += tokens.OfBytes(r.sealedBytes)
+	framing += tokens.OfBytes(r.sealedBytes)
 	size.TextBound = framing + r.sealedBytes
 	for _, text := range r.Texts {
 		size.Input += tokens.Estimate(text.Content)

@@ -57,7 +57,9 @@ func newChart(c *Comparison) *chart {
 	}
 	cost, quality := axis{from: plotLeft, to: plotRight}, axis{low: 1, from: plotBottom, to: plotTop}
 	for _, p := range slices.Concat(routed, singles, []curve.Point{c.Router.point(), c.Oracle.point()}) {
-		cost.high, quality.low, quality.high = max(cost.high, p.Cost), min(quality.low, p.Quality), max(quality.high, p.Quality)
+		cost.high = max(cost.high, p.Cost)
+		quality.low = min(quality.low, p.Quality)
+		quality.high = max(quality.high, p.Quality)
 	}
 	ch := &chart{}
 	for _, v := range cost.ticks() {

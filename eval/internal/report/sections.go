@@ -114,7 +114,8 @@ func (c *Comparison) curve() section {
 	var shown Setting
 	for i, at := range c.Curve {
 		if i == 0 || (i-1)%every == 0 && (at.Cost != shown.Cost || at.Quality != shown.Quality) {
-			s.Rows, shown = append(s.Rows, []string{weight(at.CostWeight), Score(at.Quality), Dollars(at.Cost)}), at
+			s.Rows = append(s.Rows, []string{weight(at.CostWeight), Score(at.Quality), Dollars(at.Cost)})
+			shown = at
 		}
 	}
 	return s

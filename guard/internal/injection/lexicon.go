@@ -79,7 +79,8 @@ func parseLexicon(text string) *lexicon {
 		case '[':
 			c++
 			_, marks, _ := strings.Cut(line, "]")
-			lex.cues[c], lex.opensOrder[c] = cue(strings.Count(marks, "+")), strings.Contains(marks, "^")
+			lex.cues[c] = cue(strings.Count(marks, "+"))
+			lex.opensOrder[c] = strings.Contains(marks, "^")
 			continue
 		}
 		for entry := range strings.FieldsSeq(line) {

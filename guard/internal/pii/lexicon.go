@@ -100,7 +100,11 @@ var sharedLexicon = sync.OnceValue(func() *lexicon {
 	for r := range lex.bare {
 		lex.bare[r] = []rune(norm.NFD.String(string(unicode.ToLower(rune(r)))))[0]
 	}
-	lex.bare['ł'], lex.bare['Ł'], lex.bare['ø'], lex.bare['Ø'], lex.bare['ı'] = 'l', 'l', 'o', 'o', 'i'
+	lex.bare['ł'] = 'l'
+	lex.bare['Ł'] = 'l'
+	lex.bare['ø'] = 'o'
+	lex.bare['Ø'] = 'o'
+	lex.bare['ı'] = 'i'
 	// The commonest words come first, so that their first slot is theirs.
 	for _, name := range []string{"cues", "names", "derived"} {
 		data, err := wordFiles.ReadFile("words/" + name + ".txt")

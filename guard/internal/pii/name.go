@@ -72,7 +72,10 @@ func (s *scanner) name(start int, maybeTitle bool) {
 		return
 	}
 	first, last := words[0], words[len(words)-1]
-	n.first, n.last, n.forename, n.lowerCase = first.hash, last.hash, first.is(forename), first.style == lowerCase
+	n.first = first.hash
+	n.last = last.hash
+	n.forename = first.is(forename)
+	n.lowerCase = first.style == lowerCase
 	n.likeness = s.likenessOf(words, initials)
 	n.famous = last.is(famous) || len(words) > 1 && (s.lex.lookup(pair(words[len(words)-2].hash, last.hash)).is(famous) ||
 		s.lex.lookup(pair(first.hash, words[1].hash)).is(famous))
@@ -162,7 +165,10 @@ func (s *scanner) nameWords(n *name, i int, words []word) (_ []word, initials in
 		case len(words) == 1 && i > words[0].end+2 && pending == 0 && !words[0].is(forename) && w.is(forename) && !w.is(surname):
 			return words, initials // "Urlaubsantrag von Hannelore"
 		case s.fitsName(n, words, w):
-			words, n.end, initials, pending = append(words, w), w.end, initials+pending, 0
+			words = append(words, w)
+			n.end = w.end
+			initials += pending
+			pending = 0
 			if len(words) == 1 && s.isSurnameFirst(n, w) {
 				next++
 			}
@@ -220,7 +226,10 @@ func (s *scanner) nameWord(start int) word {
 		if apostrophe {
 			traits, w.style = surname, part.style
 		}
-		w.end, w.letters, w.hash, w.meaning = part.end, w.letters+part.letters, pair(w.hash, part.hash), meaning{traits: traits}
+		w.end = part.end
+		w.letters += part.letters
+		w.hash = pair(w.hash, part.hash)
+		w.meaning = meaning{traits: traits}
 	}
 	return w
 }

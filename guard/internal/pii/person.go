@@ -37,7 +37,8 @@ func (s *scanner) weighNames(keep func(Finding)) {
 		lastRoutine, last := parts[n.last]
 		switch {
 		case (first || last) && (!n.lowerCase || n.likeness > unlike):
-			f.Reason, f.Routine = "a part of a name found elsewhere in the text", firstRoutine || lastRoutine
+			f.Reason = "a part of a name found elsewhere in the text"
+			f.Routine = firstRoutine || lastRoutine
 		case near && (n.keepsCompany() || n.likeness >= unknownOne && !n.lowerCase && s.listedWith(i) > 0):
 			f.Reason, f.Routine = "a name near other personal data", routine
 		default:

@@ -139,7 +139,9 @@ func (s *scanner) enterCell(i int) int {
 	if i >= end {
 		return i
 	}
-	s.labels.number, s.labels.birth, s.labels.name = label{}, label{}, label{}
+	s.labels.number = label{}
+	s.labels.birth = label{}
+	s.labels.name = label{}
 	from, to := s.skipUpTo(start, blank|quote, end-start), end
 	to = s.back(to, space|quote, to-from)
 	value := s.cut(from, to)

@@ -39,10 +39,14 @@ type child struct {
 // Connect starts the process, which lasts until Close.
 func (c *child) Connect(ctx context.Context) (mcp.Connection, error) {
 	life, terminate := context.WithCancel(context.WithoutCancel(ctx))
-	c.cmd, c.terminate = exec.CommandContext(life, c.server.Command[0], c.server.Command[1:]...), terminate
+	c.cmd = exec.CommandContext(life, c.server.Command[0], c.server.Command[1:]...)
+	c.terminate = terminate
 	// A nil Env would hand over osr's own, with every provider's key.
-	c.cmd.Env, c.cmd.Dir, c.cmd.Stderr = append([]string{}, c.server.Env...), c.server.Dir, &c.said
-	c.cmd.Cancel, c.cmd.WaitDelay = func() error { return c.cmd.Process.Signal(syscall.SIGTERM) }, exitTime
+	c.cmd.Env = append([]string{}, c.server.Env...)
+	c.cmd.Dir = c.server.Dir
+	c.cmd.Stderr = &c.said
+	c.cmd.Cancel = func() error { return c.cmd.Process.Signal(syscall.SIGTERM) }
+	c.cmd.WaitDelay = exitTime
 	output, err := c.cmd.StdoutPipe()
 	if err == nil {
 		c.input, err = c.cmd.StdinPipe()

@@ -29,7 +29,9 @@ func anyRequest(ctx context.Context, book *ledger.Ledger) (*sample, error) {
 
 func (s *sample) again() *ledger.Request {
 	r := s.request
-	r.ID, r.CompletionID, r.Time = ledger.NewRequestID(time.Now()), "chatcmpl-"+rand.Text(), time.Now()
+	r.ID = ledger.NewRequestID(time.Now())
+	r.CompletionID = "chatcmpl-" + rand.Text()
+	r.Time = time.Now()
 	return &r
 }
 

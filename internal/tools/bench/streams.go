@@ -82,7 +82,8 @@ func (b *bench) soak(ctx context.Context) error {
 			return err
 		}
 		// Each idle connection to the provider has two goroutines, and how many are idle is chance.
-		heaps, goroutines = append(heaps, metrics["go_gc_heap_live_bytes"]), append(goroutines, metrics["go_goroutines"])
+		heaps = append(heaps, metrics["go_gc_heap_live_bytes"])
+		goroutines = append(goroutines, metrics["go_goroutines"])
 		fmt.Printf("%6.1f  %8d  %7d  %6.1f MB  %10.0f\n", time.Since(began).Minutes(), requests.Load(), aborted.Load(), last(heaps)/(1<<20), last(goroutines))
 	}
 	middle := func(values []float64) float64 { return slices.Max(values[periods/3 : 2*periods/3]) }

@@ -51,7 +51,9 @@ func execute(ctx context.Context, dir, command string) (output, error) {
 	defer cancel()
 	args := strings.Fields(command)
 	cmd := exec.CommandContext(ctx, args[0], args[1:]...)
-	cmd.Dir, cmd.Env, cmd.WaitDelay = dir, append(os.Environ(), "GOPROXY=off", "GOTOOLCHAIN=local"), time.Second
+	cmd.Dir = dir
+	cmd.Env = append(os.Environ(), "GOPROXY=off", "GOTOOLCHAIN=local")
+	cmd.WaitDelay = time.Second
 	printed, err := cmd.CombinedOutput()
 	const longest = 30_000 // where agents cut a command's output
 	return output{command, string(printed[:min(len(printed), longest)])}, err

@@ -67,7 +67,8 @@ func (r *Request) NewStream(t *wire.Target) wire.Stream {
 	}
 	client := translatorOf(r.API)
 	translated := &translatedStream{Stream: stream, request: r, target: t, provider: provider}
-	translated.answer.ID, translated.answer.Writer = client.NewID(), client.NewWriter(r.Request)
+	translated.answer.ID = client.NewID()
+	translated.answer.Writer = client.NewWriter(r.Request)
 	return translated
 }
 

@@ -38,7 +38,9 @@ func (API) ReadAnswer(root gjson.Result) (wire.Answer, error) {
 			}
 		}
 		if i == 0 {
-			answer.Text, answer.Other, answer.Finish = wire.ValueOf(message, "content").Str, holdsOther(message), choice.Get("finish_reason").Str
+			answer.Text = wire.ValueOf(message, "content").Str
+			answer.Other = holdsOther(message)
+			answer.Finish = choice.Get("finish_reason").Str
 		}
 	}
 	return answer, nil

@@ -122,9 +122,13 @@ func liftContent(content gjson.Result) ([]hub.Block, error) {
 			block.Text = part.Get(kind).Str
 		case kind == "image_url":
 			image := part.Get(kind)
-			block.Kind, block.URL, block.Detail = hub.Image, cmp.Or(image.Str, image.Get("url").Str), image.Get("detail").Str
+			block.Kind = hub.Image
+			block.URL = cmp.Or(image.Str, image.Get("url").Str)
+			block.Detail = image.Get("detail").Str
 		case kind == "file" && file.Get("file_data").Str != "":
-			block.Kind, block.URL, block.Name = hub.File, hub.AsDataURL(file.Get("file_data").Str), file.Get("filename").Str
+			block.Kind = hub.File
+			block.URL = hub.AsDataURL(file.Get("file_data").Str)
+			block.Name = file.Get("filename").Str
 		case kind == "file":
 			return nil, hub.Lost("a file_id")
 		default:

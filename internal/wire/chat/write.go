@@ -24,7 +24,8 @@ func (API) LowerAnswer(_ *wire.Request, a *hub.Answer) ([]byte, error) {
 		message["content"] = ""
 	}
 	body := envelope(a, "chat.completion")
-	body["choices"], body["usage"] = []wire.Object{{"index": 0, "message": message, "finish_reason": a.Finish, "logprobs": nil}}, a.OpenAIUsage("prompt", "completion")
+	body["choices"] = []wire.Object{{"index": 0, "message": message, "finish_reason": a.Finish, "logprobs": nil}}
+	body["usage"] = a.OpenAIUsage("prompt", "completion")
 	return body.JSON(), nil
 }
 
@@ -98,7 +99,8 @@ func (w *writer) Close(b *hub.Block) {
 func (w *writer) End(a *hub.Answer) {
 	w.write(wire.Object{}, a.Finish)
 	if w.wantsUsage {
-		w.chunk["choices"], w.chunk["usage"] = []wire.Object{}, a.OpenAIUsage("prompt", "completion")
+		w.chunk["choices"] = []wire.Object{}
+		w.chunk["usage"] = a.OpenAIUsage("prompt", "completion")
 		w.Write("", w.chunk.JSON())
 	}
 	w.Write("", []byte(done))

@@ -83,7 +83,8 @@ func (f *Follower) restore(out []sse.Event, event sse.Event, root gjson.Result) 
 		i := slices.IndexFunc(f.restoring, func(r *restoring) bool { return r.Piece == piece })
 		if i < 0 {
 			isJSON := piece.Kind == Call || piece.Kind == Text && f.wantsJSON
-			i, f.restoring = len(f.restoring), append(f.restoring, &restoring{Piece: piece, Restorer: f.mask.Stream(isJSON)})
+			i = len(f.restoring)
+			f.restoring = append(f.restoring, &restoring{Piece: piece, Restorer: f.mask.Stream(isJSON)})
 		}
 		r := f.restoring[i]
 		r.last = event

@@ -68,8 +68,10 @@ func liftEnding(message, usage gjson.Result, into *hub.Assembler) {
 	u.Output = cmp.Or(wire.Count(usage, "output_tokens"), u.Output)
 	// A compaction is billed beside these. It is reported at the end, with all the other figures.
 	for _, extra := range usage.Get(`iterations.#(type=="compaction")#`).Array() {
-		fresh, u.Output = fresh+wire.Count(extra, "input_tokens"), u.Output+wire.Count(extra, "output_tokens")
-		u.Cached, u.CacheWrite = u.Cached+wire.Count(extra, "cache_read_input_tokens"), u.CacheWrite+wire.Count(extra, "cache_creation_input_tokens")
+		fresh += wire.Count(extra, "input_tokens")
+		u.Output += wire.Count(extra, "output_tokens")
+		u.Cached += wire.Count(extra, "cache_read_input_tokens")
+		u.CacheWrite += wire.Count(extra, "cache_creation_input_tokens")
 	}
 	u.Input = fresh + u.Cached + u.CacheWrite
 	if u.Input > 0 {

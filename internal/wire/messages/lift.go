@@ -119,13 +119,20 @@ func liftBlock(index int, block gjson.Result) (_ []hub.Block, err error) {
 	case "text":
 		b.Text = block.Get("text").Str
 	case "thinking":
-		b.Kind, b.Text, b.Seal = hub.Reasoning, block.Get("thinking").Str, hub.Unwrap(block.Get("signature").Str, hub.Thinking)
+		b.Kind = hub.Reasoning
+		b.Text = block.Get("thinking").Str
+		b.Seal = hub.Unwrap(block.Get("signature").Str, hub.Thinking)
 	case "redacted_thinking":
 		b.Kind, b.Seal = hub.Reasoning, hub.Unwrap(block.Get("data").Str, hub.Redacted)
 	case "tool_use":
-		b.Kind, b.ID, b.Name, b.Text = hub.Call, block.Get("id").Str, block.Get("name").Str, cmp.Or(block.Get("input").Raw, "{}")
+		b.Kind = hub.Call
+		b.ID = block.Get("id").Str
+		b.Name = block.Get("name").Str
+		b.Text = cmp.Or(block.Get("input").Raw, "{}")
 	case "tool_result":
-		b.Kind, b.ID, b.Failed = hub.Result, block.Get("tool_use_id").Str, block.Get("is_error").Bool()
+		b.Kind = hub.Result
+		b.ID = block.Get("tool_use_id").Str
+		b.Failed = block.Get("is_error").Bool()
 		b.Parts, err = liftContent(index, block.Get("content"))
 	case "image", "document":
 		return liftSource(kind, block)

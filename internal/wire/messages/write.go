@@ -25,7 +25,9 @@ func (API) LowerAnswer(r *wire.Request, a *hub.Answer) ([]byte, error) {
 		}
 	}
 	message := newMessage(a)
-	message["content"], message["stop_reason"], message["usage"] = content, stopReason(a), lowerUsage(a.Usage)
+	message["content"] = content
+	message["stop_reason"] = stopReason(a)
+	message["usage"] = lowerUsage(a.Usage)
 	return message.JSON(), nil
 }
 

@@ -114,7 +114,9 @@ func liftContent(content gjson.Result, isOutput bool) ([]hub.Block, error) {
 		case part.Get("file_id").Str != "":
 			return nil, hub.Lost("a file_id")
 		case kind == "input_image":
-			b.Kind, b.URL, b.Detail = hub.Image, part.Get("image_url").Str, part.Get("detail").Str
+			b.Kind = hub.Image
+			b.URL = part.Get("image_url").Str
+			b.Detail = part.Get("detail").Str
 		case kind == "input_file":
 			b.Kind, b.Name = hub.File, part.Get("filename").Str
 			b.URL = cmp.Or(part.Get("file_url").Str, hub.AsDataURL(part.Get("file_data").Str))

@@ -40,9 +40,12 @@ func newResponse(r *wire.Request, a *hub.Answer) wire.Object {
 }
 
 func finish(response wire.Object, a *hub.Answer, output []wire.Object) {
-	response["status"], response["output"], response["usage"] = "completed", output, a.OpenAIUsage("input", "output")
+	response["status"] = "completed"
+	response["output"] = output
+	response["usage"] = a.OpenAIUsage("input", "output")
 	if reason := map[string]string{wire.Cut: "max_output_tokens", wire.Filtered: "content_filter"}[a.Finish]; reason != "" {
-		response["status"], response["incomplete_details"] = "incomplete", wire.Object{"reason": reason}
+		response["status"] = "incomplete"
+		response["incomplete_details"] = wire.Object{"reason": reason}
 	}
 }
 
@@ -145,7 +148,10 @@ func (w *writer) Begin(a *hub.Answer) {
 }
 
 func (w *writer) Open(b *hub.Block) {
-	w.spelling, w.kind, w.id, w.hasPart = spellingOf(b.Kind), b.Kind, newItemID(b.Kind), false
+	w.spelling = spellingOf(b.Kind)
+	w.kind = b.Kind
+	w.id = newItemID(b.Kind)
+	w.hasPart = false
 	w.write("output_item.added", wire.Object{"output_index": len(w.output), "item": outputItem(w.id, b, false)})
 }
 
