@@ -146,8 +146,8 @@ func copyTable(ctx context.Context, from, to *sql.Tx, table string, progress fun
 		if err := rows.Scan(row...); err != nil {
 			return err
 		}
-		// A shelf's records can be megabytes each.
 		values = append(values, row...)
+		// A shelf's records can be megabytes each.
 		if len(values) == copiedAtOnce*len(columns) || table == "shelves" {
 			return flush()
 		}

@@ -39,8 +39,8 @@ func (s Shelf) Get(ctx context.Context, key string, since time.Time, ids ...stri
 		var id, data string
 		var used time.Time
 		err := rows.Scan(&id, &data, microTime{&used})
-		// Each request reads all the turns before it, so a use is noted only now and then.
 		found[id] = data
+		// Each request reads all the turns before it, so a use is noted only now and then.
 		if time.Since(used) > time.Since(since)/10 {
 			renewals = append(renewals, bind("UPDATE shelves SET used = ? WHERE shelf = ? AND key_name = ? AND id = ?", time.Now().UnixMicro(), s.name, key, id))
 		}

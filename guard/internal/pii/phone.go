@@ -18,8 +18,8 @@ func (s *scanner) internationalPhone(n number) int {
 	}
 	c := certain
 	if n.groups <= 2 && !s.labelled(cuePhone, n.start, 4) {
-		// Signed numbers and the lines of a diff begin with "+" too.
 		c = likely
+		// Signed numbers and the lines of a diff begin with "+" too.
 		if size < 10 || n.isDecimal() {
 			c = possible
 		}
