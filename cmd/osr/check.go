@@ -33,7 +33,7 @@ func (a *app) checkCommand() *cobra.Command {
 			}
 			result := checkResult{Problems: []configs.Problem{}, Warnings: []configs.Problem{}}
 			config, err := a.load(cmd.Context(), source)
-			if problems := configs.Problems(nil); errors.As(err, &problems) {
+			if problems, ok := errors.AsType[configs.Problems](err); ok {
 				result.Problems = problems
 				return errors.Join(err, a.show(cmd, result, func(page) {}))
 			}

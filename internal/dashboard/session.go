@@ -77,10 +77,10 @@ type signIn struct {
 
 func (d *Dashboard) askForKey(w http.ResponseWriter, r *http.Request, err error, form signIn) error {
 	refusal, ok := errors.AsType[*wire.Error](err)
-	if !ok || refusal.Code != "invalid_api_key" && refusal.Code != "admin_key_required" {
+	if !ok || refusal.Code != wire.InvalidAPIKey && refusal.Code != wire.AdminKeyRequired {
 		return err
 	}
-	form.NotAdmin = refusal.Code == "admin_key_required"
+	form.NotAdmin = refusal.Code == wire.AdminKeyRequired
 	form.Public = d.engine.Config().PublicRankings
 	return d.render(w, r, view{Page: "sign-in", Title: "Sign in", Status: refusal.Status, Outside: true, Data: form})
 }

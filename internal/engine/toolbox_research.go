@@ -129,9 +129,15 @@ func (t *toolCall) delegate(ctx context.Context, question string, readings []*re
 				toolbox.ReaderPrompt(question, r.String(), document.DayOf(t.began), newest))
 			if err != nil {
 				r.dropped, r.err = "not read ("+causeOf(err)+")", err
-			} else if read, err := toolbox.ParseReading(reply); err != nil {
+				return
+			}
+			read, err := toolbox.ParseReading(reply)
+			if err != nil {
 				r.dropped = "not read (" + err.Error() + ")"
-			} else if r.findings = read.Findings; r.findings == nil {
+				return
+			}
+			r.findings = read.Findings
+			if r.findings == nil {
 				r.dropped = strings.ReplaceAll(read.Verdict, "_", " ")
 			}
 		})

@@ -44,8 +44,10 @@ func (s *Server) watch(c *gin.Context) {
 	response := &Response{Began: began, Route: c.FullPath(), Header: c.Request.Header, Status: c.Writer.Status(), RequestID: sent.Get("X-OSR-Request-Id")}
 	// A recorded request is told its cost, unless an entry had begun to stream its answer.
 	response.Recorded = sent.Get("X-OSR-Cost-USD") != "" || sent.Get("X-OSR-Entry") != ""
-	if failure := (*wire.Error)(nil); len(c.Errors) > 0 && errors.As(c.Errors.Last(), &failure) {
-		response.Error = string(failure.Code)
+	if last := c.Errors.Last(); last != nil {
+		if failure, ok := errors.AsType[*wire.Error](last); ok {
+			response.Error = string(failure.Code)
+		}
 	}
 	s.monitor.Responded(response)
 }
