@@ -2,8 +2,8 @@ package guard_test
 
 import (
 	"fmt"
-	"go/build"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strconv"
 	"strings"
@@ -15,10 +15,14 @@ import (
 // benchTexts are real files of the Go distribution, and this package's samples,
 // in which nearly every line holds personal data.
 func benchTexts(b *testing.B) (names, contents []string) {
+	root, err := exec.Command("go", "env", "GOROOT").Output() // A binary that was built with -trimpath does not know it.
+	if err != nil {
+		b.Fatal(err)
+	}
 	for _, file := range [][2]string{{"prose", "src/testdata/Isaac.Newton-Opticks.txt"}, {"code", "src/net/http/server.go"}, {"manual", "doc/go_spec.html"}} {
-		data, err := os.ReadFile(filepath.Join(build.Default.GOROOT, file[1]))
+		data, err := os.ReadFile(filepath.Join(strings.TrimSpace(string(root)), file[1]))
 		if err != nil {
-			b.Skip(err)
+			b.Fatal(err)
 		}
 		names, contents = append(names, file[0]), append(contents, string(data[:100_000]))
 	}

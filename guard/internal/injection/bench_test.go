@@ -2,8 +2,8 @@ package injection
 
 import (
 	"encoding/json"
-	"go/build"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strconv"
 	"strings"
@@ -12,10 +12,14 @@ import (
 
 // BenchmarkScan reads real text from the Go distribution. Repeating one line would flatter the branch predictor.
 func BenchmarkScan(b *testing.B) {
+	root, err := exec.Command("go", "env", "GOROOT").Output() // A binary that was built with -trimpath does not know it.
+	if err != nil {
+		b.Fatal(err)
+	}
 	read := func(name string) string {
-		data, err := os.ReadFile(filepath.Join(build.Default.GOROOT, name))
+		data, err := os.ReadFile(filepath.Join(strings.TrimSpace(string(root)), name))
 		if err != nil {
-			b.Skip(err)
+			b.Fatal(err)
 		}
 		return string(data)
 	}
