@@ -47,11 +47,7 @@ func termsOf(ctx context.Context, config *configs.Config, name string) (terms le
 	if name == "" {
 		return terms, nil
 	}
-	var keys []ledger.Key
-	err = withLedgerOrEmpty(ctx, config, func(book *ledger.Ledger) (err error) {
-		keys, err = book.Keys(ctx)
-		return err
-	})
+	keys, err := storedKeys(ctx, config)
 	if err != nil {
 		return terms, err
 	}

@@ -40,17 +40,11 @@ func (a *app) checkCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			var warnings []configs.Problem
-			err = withLedgerOrEmpty(cmd.Context(), config, func(book *ledger.Ledger) (err error) {
-				// A gateway does not start on learned state that it cannot read.
-				if _, err = learning.Open(cmd.Context(), book); err == nil {
-					warnings, err = keyWarnings(cmd.Context(), config, book)
-				}
-				return err
-			})
+			keys, err := checkLedger(cmd.Context(), config)
 			if err != nil {
 				return err
 			}
+			warnings := keyWarnings(config, keys)
 			listing, err := roster.Stored(config)
 			if err != nil {
 				return err
@@ -72,13 +66,24 @@ func (a *app) checkCommand() *cobra.Command {
 	}
 }
 
+// checkLedger reads what a gateway needs of the ledger in order to start, and returns its keys.
+func checkLedger(ctx context.Context, config *configs.Config) (keys []ledger.Key, err error) {
+	if !hasLedger(config) {
+		return nil, nil
+	}
+	err = withLedger(ctx, config, func(book *ledger.Ledger) (err error) {
+		if _, err := learning.Open(ctx, book); err != nil {
+			return err
+		}
+		keys, err = book.Keys(ctx)
+		return err
+	})
+	return keys, err
+}
+
 // keyWarnings finds the keys that the configuration names and the ledger lacks,
 // since a rule on a misspelt key matches nothing.
-func keyWarnings(ctx context.Context, config *configs.Config, book *ledger.Ledger) (warnings []configs.Problem, err error) {
-	keys, err := book.Keys(ctx)
-	if err != nil {
-		return nil, err
-	}
+func keyWarnings(config *configs.Config, keys []ledger.Key) (warnings []configs.Problem) {
 	for _, name := range keysNamedIn(config) {
 		if !slices.ContainsFunc(keys, func(k ledger.Key) bool { return k.Name == name }) {
 			warnings = append(warnings, configs.Problem{
@@ -87,5 +92,5 @@ func keyWarnings(ctx context.Context, config *configs.Config, book *ledger.Ledge
 			})
 		}
 	}
-	return warnings, nil
+	return warnings
 }

@@ -7,7 +7,6 @@ import (
 	"osr/catalogue"
 	"osr/configs"
 	"osr/internal/suggest"
-	"osr/ledger"
 )
 
 // offerCompletions tells the shell the values of a command's flags and arguments. Where it is told none, it offers files.
@@ -15,7 +14,7 @@ func (a *app) offerCompletions(cmd *cobra.Command) {
 	entries := a.fromConfig((*configs.Config).EntryIDs)
 	corpora := a.fromConfig((*configs.Config).CorpusIDs)
 	flags := map[string]cobra.CompletionFunc{
-		"by":         oneOf(append(suggest.Strings(ledger.Dimensions()), byDay)...),
+		"by":         oneOf(groupings()...),
 		"corpus":     corpora,
 		"delivery":   oneOf("inline", "pointers"),
 		"entry":      entries,
@@ -63,16 +62,12 @@ func (a *app) fromConfig(names func(*configs.Config) []string) cobra.CompletionF
 
 func (a *app) keyNames(cmd *cobra.Command, args []string, begun string) ([]string, cobra.ShellCompDirective) {
 	return a.fromConfig(func(config *configs.Config) (names []string) {
-		// A shell has nowhere to show an error.
-		_ = withLedgerOrEmpty(cmd.Context(), config, func(book *ledger.Ledger) error {
-			keys, err := book.Keys(cmd.Context())
-			for _, key := range keys {
-				if key.Revoked.IsZero() {
-					names = append(names, key.Name)
-				}
+		keys, _ := storedKeys(cmd.Context(), config) // A shell has nowhere to show an error.
+		for _, key := range keys {
+			if key.Revoked.IsZero() {
+				names = append(names, key.Name)
 			}
-			return err
-		})
+		}
 		return names
 	})(cmd, args, begun)
 }

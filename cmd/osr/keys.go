@@ -27,12 +27,12 @@ func (a *app) keysCommand() *cobra.Command {
 		Use:   "update NAME",
 		Short: `Change a key's terms at once; the value "none" lifts one`,
 		Args:  cobra.ExactArgs(1),
-		RunE:  a.onLedger(withLedgerOrEmpty, a.updateKey),
+		RunE:  a.onLedger(a.updateKey),
 	}
 	addTermsFlags(create)
 	addTermsFlags(update)
-	list := &cobra.Command{Use: "list", Short: "List the keys and what they have spent", Args: cobra.NoArgs, RunE: a.onLedger(withLedgerOrEmpty, a.listKeys)}
-	revoke := &cobra.Command{Use: "revoke NAME", Short: "End a key at once", Args: cobra.ExactArgs(1), RunE: a.onLedger(withLedgerOrEmpty, a.revokeKey)}
+	list := &cobra.Command{Use: "list", Short: "List the keys and what they have spent", Args: cobra.NoArgs, RunE: a.onLedger(a.listKeys)}
+	revoke := &cobra.Command{Use: "revoke NAME", Short: "End a key at once", Args: cobra.ExactArgs(1), RunE: a.onLedger(a.revokeKey)}
 	cmd := &cobra.Command{Use: "keys", Short: "Manage the keys that clients send", Args: cobra.NoArgs, RunE: list.RunE}
 	create.PreRunE = a.checkFormat
 	update.PreRunE = a.checkFormat

@@ -17,6 +17,9 @@ import (
 
 const byDay = "day"
 
+// groupings lists the values of --by.
+func groupings() []string { return append(suggest.Strings(ledger.Dimensions()), byDay) }
+
 func (a *app) ledgerCommand() *cobra.Command {
 	filter := ledger.Filter{Match: map[ledger.Dimension]string{}}
 	var by []string
@@ -27,8 +30,8 @@ func (a *app) ledgerCommand() *cobra.Command {
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			dimensions := []ledger.Dimension{ledger.ByRoute}
 			for _, name := range by {
-				if known := append(suggest.Strings(ledger.Dimensions()), byDay); !slices.Contains(known, name) {
-					return fmt.Errorf("requests cannot be grouped by %q; %s", name, suggest.Fix(name, known))
+				if !slices.Contains(groupings(), name) {
+					return fmt.Errorf("requests cannot be grouped by %q; %s", name, suggest.Fix(name, groupings()))
 				}
 				if name != byDay {
 					dimensions = append(dimensions, ledger.Dimension(name))

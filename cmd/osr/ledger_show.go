@@ -17,7 +17,7 @@ func (a *app) showRequestCommand() *cobra.Command {
 		Use:   "show ID",
 		Short: "Show why one request went where it did",
 		Args:  cobra.ExactArgs(1),
-		RunE: a.onLedger(withLedgerOrEmpty, func(cmd *cobra.Command, args []string, book *ledger.Ledger) error {
+		RunE: a.onLedger(func(cmd *cobra.Command, args []string, book *ledger.Ledger) error {
 			r, err := book.Request(cmd.Context(), args[0], nil)
 			if errors.Is(err, ledger.ErrNotFound) {
 				return fmt.Errorf("%w; give an X-OSR-Request-Id or a completion's id", err)

@@ -56,19 +56,19 @@ func warnIfNoLedger(cmd *cobra.Command, config *configs.Config) {
 	}
 }
 
-// An opener is withLedger or withLedgerOrEmpty.
-type opener func(context.Context, *configs.Config, func(*ledger.Ledger) error) error
-
-// onLedger makes the body of a command that works on the ledger.
-func (a *app) onLedger(open opener, run func(*cobra.Command, []string, *ledger.Ledger) error) func(*cobra.Command, []string) error {
+// onLedger makes the body of a command that works on the ledger, and does not create one.
+func (a *app) onLedger(run func(*cobra.Command, []string, *ledger.Ledger) error) func(*cobra.Command, []string) error {
 	return func(cmd *cobra.Command, args []string) error {
 		config, err := a.config(cmd.Context())
 		if err != nil {
 			return err
 		}
-		return open(cmd.Context(), config, func(book *ledger.Ledger) error { return run(cmd, args, book) })
+		return withLedgerOrEmpty(cmd.Context(), config, func(book *ledger.Ledger) error { return run(cmd, args, book) })
 	}
 }
+
+// An opener is withLedger or withLedgerOrEmpty.
+type opener func(context.Context, *configs.Config, func(*ledger.Ledger) error) error
 
 // withLearner opens what the ledger has learned for the length of use.
 func withLearner(ctx context.Context, open opener, config *configs.Config, use func(*learning.Learner) error) error {
@@ -79,6 +79,18 @@ func withLearner(ctx context.Context, open opener, config *configs.Config, use f
 		}
 		return use(learner)
 	})
+}
+
+// storedKeys returns the ledger's keys, which are none if there is no ledger.
+func storedKeys(ctx context.Context, config *configs.Config) (keys []ledger.Key, err error) {
+	if !hasLedger(config) {
+		return nil, nil
+	}
+	err = withLedger(ctx, config, func(book *ledger.Ledger) (err error) {
+		keys, err = book.Keys(ctx)
+		return err
+	})
+	return keys, err
 }
 
 // learnedState returns what the ledger has learned, which is nothing if there is none.

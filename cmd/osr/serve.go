@@ -76,11 +76,11 @@ func (a *app) serve(cmd *cobra.Command, source configs.Source, started func(cont
 		if err := checkMoved(ctx, config, book); err != nil {
 			return err
 		}
-		warnings, err := keyWarnings(ctx, config, book)
+		keys, err := book.Keys(ctx)
 		if err != nil {
 			return err
 		}
-		for _, warning := range append(config.Warnings, warnings...) {
+		for _, warning := range append(config.Warnings, keyWarnings(config, keys)...) {
 			log.Warn(warning.String())
 		}
 		e, err := engine.New(ctx, config, book, log)
