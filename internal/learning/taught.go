@@ -40,7 +40,8 @@ func (t taught) add(outcomes []learn.Outcome) error {
 
 // eachDigest gives 0 for a row on which tools fit, since all such rows of a file are fitted together.
 func eachDigest(outcomes []learn.Outcome, visit func(learn.Outcome, uint64)) error {
-	var ofRelevance *learn.Features
+	var ofRelevance, encoded *learn.Features
+	var prompt []byte
 	for _, o := range outcomes {
 		if o.Prior.Entry == relevance.Nothing { // It leads its row.
 			ofRelevance = o.Features
@@ -49,9 +50,12 @@ func eachDigest(outcomes []learn.Outcome, visit func(learn.Outcome, uint64)) err
 			visit(o, 0)
 			continue
 		}
-		prompt, err := o.Features.MarshalBinary()
-		if err != nil {
-			return err
+		if o.Features != encoded { // The grades of a row share its features.
+			var err error
+			if prompt, err = o.Features.MarshalBinary(); err != nil {
+				return err
+			}
+			encoded = o.Features
 		}
 		visit(o, xxhash.Sum64(fmt.Append(prompt, o.Score, o.OutputTokens)))
 	}
